@@ -1,0 +1,101 @@
+import { UsageError } from './errors.ts';
+import { unknownName } from './nearest.ts';
+import type { OptionDefinition, OptionValues, SketchDefinition } from './sketch.ts';
+import { messageOf } from './unknown.ts';
+
+const { parseArgs } = process.getBuiltinModule('node:util');
+
+type Options = Readonly<Record<string, OptionDefinition>>;
+
+export interface Invocation {
+  readonly sketch: SketchDefinition;
+  readonly args: readonly string[];
+  readonly trailing: readonly string[];
+  readonly options: OptionValues;
+}
+
+/** The commands of an app: parses argv for them, and writes their help. */
+export class CommandLine {
+  readonly #program: string;
+  readonly #sketches = new Map<string, SketchDefinition>();
+  readonly #shared: Record<string, OptionDefinition> = {
+    help: { type: 'boolean', short: 'h', summary: 'Show this help' },
+  };
+
+  constructor(program: string) {
+    this.#program = program;
+  }
+
+  addSketch(sketch: SketchDefinition): void {
+    if (this.#sketches.has(sketch.name)) throw new Error(`There already is a command named "${sketch.name}".`);
+    this.#sketches.set(sketch.name, sketch);
+  }
+
+  addOption(name: string, option: OptionDefinition): void {
+    this.#shared[name] = option;
+  }
+
+  /** What to run, or the help that was asked for. */
+  parse(argv: readonly string[]): Invocation | string {
+    const loose = parseArgs({ args: [...argv], options: this.#shared, strict: false });
+    const [name] = loose.positionals;
+    if (name === undefined) {
+      if (loose.values.help) return this.#overview();
+      throw new UsageError(`Name a command.\n\n${this.#overview().trimEnd()}`);
+    }
+    const sketch = this.#sketches.get(name);
+    if (!sketch) throw new UsageError(unknownName('command', name, [...this.#sketches.keys()]));
+    return loose.values.help ? this.#help(sketch) : this.#invocation(sketch, argv);
+  }
+
+  #invocation(sketch: SketchDefinition, argv: readonly string[]): Invocation {
+    const options = { ...sketch.options, ...this.#shared };
+    try {
+      for (const token of parseArgs({ args: [...argv], options, strict: false, tokens: true }).tokens) {
+        if (token.kind !== 'option' || Object.hasOwn(options, token.name)) continue;
+        const known = Object.keys(options).map((each) => `--${each}`);
+        throw new Error(unknownName('option', token.rawName, known));
+      }
+      const { values, positionals } = parseArgs({ args: [...argv], options, allowPositionals: true });
+      const args = positionals.slice(1);
+      const missing = sketch.usage?.replace(/\[.*\]/, '').match(/<[^>]+>/g)?.[args.length];
+      if (missing) throw new Error(`Missing ${missing}.`);
+      const trailing = argv.includes('--') ? argv.slice(argv.indexOf('--') + 1) : [];
+      return { sketch, args, trailing, options: values };
+    } catch (error) {
+      throw new UsageError(`${messageOf(error)}\n${this.#usage(sketch)}`);
+    }
+  }
+
+  #usage({ name, usage }: SketchDefinition): string {
+    return `Usage: ${[this.#program, name, usage, '[options]'].filter(Boolean).join(' ')}`;
+  }
+
+  #overview(): string {
+    const commands = [...this.#sketches.values()].map(({ name, usage = '', summary = '' }) => ({
+      term: `${name} ${usage}`,
+      summary,
+    }));
+    const usage = `Usage: ${this.#program} <command> [options]`;
+    return `${usage}\n\nCommands:\n${columns(commands)}\nOptions:\n${optionLines(this.#shared)}`;
+  }
+
+  #help(sketch: SketchDefinition): string {
+    const summary = sketch.summary ? `${sketch.summary}\n\n` : '';
+    return `${this.#usage(sketch)}\n\n${summary}Options:\n${optionLines({ ...sketch.options, ...this.#shared })}`;
+  }
+}
+
+function optionLines(options: Options): string {
+  return columns(
+    Object.entries(options).map(([name, { type, short, value = 'VALUE', summary = '' }]) => ({
+      term: `${short ? `-${short}, ` : ''}--${name}${type === 'string' ? ` ${value}` : ''}`,
+      summary,
+    })),
+  );
+}
+
+function columns(rows: readonly { term: string; summary: string }[]): string {
+  const width = Math.max(...rows.map(({ term }) => term.length));
+  return rows.map(({ term, summary }) => `${`  ${term.padEnd(width)}  ${summary}`.trimEnd()}\n`).join('');
+}

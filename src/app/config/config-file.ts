@@ -1,0 +1,37 @@
+import { ConfigError, ExplainedError } from '../errors.ts';
+import { defaultExport, importFile } from '../import-file.ts';
+import { isFile, readTextFile } from '../text-file.ts';
+import { stackOf } from '../unknown.ts';
+import { anObject, type Layer } from './settings.ts';
+import { check } from './values.ts';
+
+const { join } = process.getBuiltinModule('node:path');
+
+const EXTENSIONS = ['ts', 'mts', 'js', 'mjs', 'json'];
+
+/** `<name>.config.*` in `root`. Two of them are refused, since edits to the loser would do nothing. */
+export function findConfigFile(root: string, name: string): string | undefined {
+  const found = EXTENSIONS.map((extension) => join(root, `${name}.config.${extension}`)).filter(isFile);
+  if (found.length > 1) throw new ConfigError(`Found ${found.join(' and ')}. Keep one of them.`);
+  return found[0];
+}
+
+/** Reads a module's default export, TOML, or JSON with comments, by the file's extension. */
+export async function readConfigFile(path: string): Promise<Layer> {
+  if (/\.[cm]?[jt]s$/.test(path) && isFile(path)) {
+    return { source: path, values: check(`${path}: its default export`, await importConfig(path), anObject) };
+  }
+  const content = readTextFile(path);
+  const { parseJson, parseToml } = await import('./data-formats.ts');
+  const parse = /\.toml$/i.test(path) ? parseToml : parseJson;
+  return { source: path, values: check(`${path}: its content`, await parse(content, path), anObject) };
+}
+
+async function importConfig(path: string): Promise<unknown> {
+  try {
+    return await defaultExport(await importFile(path));
+  } catch (error) {
+    const reason = error instanceof ExplainedError ? error.message : stackOf(error);
+    throw new ConfigError(`Cannot load ${path}: ${reason}`, { cause: error });
+  }
+}

@@ -1,0 +1,47 @@
+import type { ParseError } from 'jsonc-parser';
+import { ConfigError } from '../errors.ts';
+import { printable } from '../printable.ts';
+
+// A syntax error gives its place and never quotes the line, which may hold a secret.
+
+export async function parseJson(content: string, path: string): Promise<unknown> {
+  try {
+    return JSON.parse(content);
+  } catch {
+    return parseJsonWithComments(content, path);
+  }
+}
+
+export async function parseToml(content: string, path: string): Promise<unknown> {
+  const { parse, TomlError } = await import('smol-toml');
+  try {
+    return parse(content);
+  } catch (error) {
+    if (!(error instanceof TomlError)) throw error;
+    const problem = error.message.split('\n', 1).join('').replace('Invalid TOML document: ', '');
+    throw syntaxError(path, error.line, error.column, problem);
+  }
+}
+
+async function parseJsonWithComments(content: string, path: string): Promise<unknown> {
+  const { parse, printParseErrorCode } = await import('jsonc-parser');
+  const errors: ParseError[] = [];
+  const value: unknown = parse(content, errors, { allowTrailingComma: true });
+  const [first] = errors;
+  if (!first) return value;
+  const lines = content.slice(0, first.offset).split('\n');
+  const code = printParseErrorCode(first.error);
+  const problem = code.replace(/(?<=[a-z])(?=[A-Z])/g, ' ').toLowerCase();
+  const hint = hintFor(code, content.charAt(first.offset));
+  throw syntaxError(path, lines.length, (lines.at(-1)?.length ?? 0) + 1, problem + hint);
+}
+
+function hintFor(code: string, character: string): string {
+  if (code === 'InvalidEscapeCharacter' || code === 'InvalidUnicode') return ' (write each \\ of a path as \\\\)';
+  if (/['‘’“”]/.test(character)) return ' (use straight double quotes)';
+  return /[^\S \t\n]/.test(character) ? ' (this is not a plain space)' : '';
+}
+
+function syntaxError(path: string, line: number, column: number, problem: string): ConfigError {
+  return new ConfigError(`${path}: syntax error at line ${line}, column ${column}: ${printable(problem)}.`);
+}

@@ -1,0 +1,96 @@
+import { ConfigError } from '../errors.ts';
+import { unknownName } from '../nearest.ts';
+import { printable } from '../printable.ts';
+import { type Fields, isRecord } from '../unknown.ts';
+import { check, type Kind, matching, secret } from './values.ts';
+
+/** Values, and the file or call that they came from. */
+export interface Layer {
+  readonly source: string;
+  readonly values: Fields;
+}
+
+export const anObject: Kind<Fields> = secret(matching('an object', isRecord));
+
+/**
+ * Layers of config seen as one, later over earlier. Reading a key is what makes it known, so the function
+ * that builds a config object is also its schema, its defaults and its list of keys.
+ */
+export class Settings {
+  readonly #layers: readonly Layer[];
+  readonly #path: string;
+  readonly #known = new Set<string>();
+
+  constructor(layers: readonly Layer[], path = '') {
+    this.#layers = layers;
+    this.#path = path;
+  }
+
+  /** Builds a value with `build`, then refuses any key that it did not ask for. */
+  read<T>(build: (settings: Settings) => T): T {
+    const built = build(this);
+    for (const { source, values } of this.#layers) {
+      const stray = Object.keys(values).find((key) => values[key] !== undefined && !this.#known.has(key));
+      if (stray === undefined) continue;
+      const place = this.#path ? `${source}: ${this.#path.slice(0, -1)}` : source;
+      throw new ConfigError(`${place}: ${unknownName('key', stray, [...this.#known])}`);
+    }
+    return built;
+  }
+
+  get<T>(key: string, kind: Kind<T>): T | undefined {
+    return this.#given(key)
+      .map(({ source, values }) => check(this.#place(source, key), values[key], kind))
+      .at(-1);
+  }
+
+  section<T>(key: string, build: (settings: Settings) => T): T {
+    return this.#nested(key, this.#given(key)).read(build);
+  }
+
+  /** A section that `false` turns off. */
+  switchable<T>(key: string, build: (settings: Settings) => T): T | false {
+    const given = this.#given(key);
+    const sections = given.filter(({ values }) => typeof values[key] !== 'boolean');
+    const built = this.#nested(key, sections).read(build);
+    return given.at(-1)?.values[key] === false ? false : built;
+  }
+
+  /** A section whose keys the user chooses. */
+  map<T>(key: string, readOne: (settings: Settings, name: string) => T | undefined): Map<string, T> {
+    const nested = this.#nested(key, this.#given(key));
+    const entries = new Map<string, T>();
+    for (const name of nested.keys()) {
+      const value = readOne(nested, name);
+      if (value !== undefined) entries.set(name, value);
+    }
+    return entries;
+  }
+
+  keys(): string[] {
+    const keys = new Set(this.#layers.flatMap(({ values }) => Object.keys(values)));
+    return [...keys].filter((key) => this.#layers.some(({ values }) => values[key] !== undefined));
+  }
+
+  /** Where `key` was given, for errors of the caller's own. */
+  placeOf(key: string): string {
+    return this.#place((this.#given(key).at(-1) ?? this.#layers.at(-1))?.source ?? 'config', key);
+  }
+
+  #given(key: string): Layer[] {
+    this.#known.add(key);
+    return this.#layers.filter(({ values }) => Object.hasOwn(values, key) && values[key] !== undefined);
+  }
+
+  #nested(key: string, layers: readonly Layer[]): Settings {
+    const inner = layers.map(({ source, values }) => ({
+      source,
+      values: check(this.#place(source, key), values[key], anObject),
+    }));
+    return new Settings(inner, `${this.#path}${printable(key)}.`);
+  }
+
+  #place(source: string, key: string): string {
+    return `${source}: ${this.#path}${printable(key)}`;
+  }
+}

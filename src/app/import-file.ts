@@ -1,0 +1,42 @@
+import type { Jiti } from 'jiti';
+import { codeOf, isRecord } from './unknown.ts';
+
+/** What Node's own type stripping refuses, and jiti takes: enums, `./x.js` for `./x.ts`, a CommonJS package. */
+const BEYOND_NODE: readonly unknown[] = [
+  'ERR_UNSUPPORTED_TYPESCRIPT_SYNTAX',
+  'ERR_UNSUPPORTED_NODE_MODULES_TYPE_STRIPPING',
+  'ERR_UNSUPPORTED_DIR_IMPORT',
+  'ERR_MODULE_NOT_FOUND',
+];
+
+let jiti: Promise<Jiti> | undefined;
+
+/** Imports a user's JavaScript or TypeScript file. */
+export async function importFile(path: string): Promise<unknown> {
+  const url = process.getBuiltinModule('node:url').pathToFileURL(path).href;
+  if (!/\.[cm]?ts$/.test(path)) return import(url);
+  if (Reflect.get(process.features, 'typescript') && isInModuleScope(path)) {
+    try {
+      return await import(url);
+    } catch (error) {
+      if (!BEYOND_NODE.includes(codeOf(error))) throw error;
+    }
+  }
+  jiti ??= import('jiti').then(({ createJiti }) => createJiti(url, { interopDefault: false }));
+  return (await jiti).import(path);
+}
+
+export function defaultExport(module: unknown): unknown {
+  return isRecord(module) && 'default' in module ? module.default : module;
+}
+
+/** Outside `"type": "module"` Node refuses `import` in a `.ts` file, or warns of it. */
+function isInModuleScope(path: string): boolean {
+  if (path.endsWith('.mts')) return true;
+  const { dirname, join } = process.getBuiltinModule('node:path');
+  const { existsSync, readFileSync } = process.getBuiltinModule('node:fs');
+  const folder = dirname(path);
+  const manifest = join(folder, 'package.json');
+  if (existsSync(manifest)) return /"type"\s*:\s*"module"/.test(readFileSync(manifest, 'utf8'));
+  return folder !== path && isInModuleScope(folder);
+}

@@ -1,0 +1,39 @@
+import type { Writable } from 'node:stream';
+import { ignore, writeStderr } from './logger.ts';
+
+let claimed: Writable | undefined;
+
+/**
+ * Sends whatever the process prints to stderr from now on, and gives the one stream that still reaches
+ * stdout. The methods are replaced on the stream itself, because `console` and others already hold it.
+ */
+export function claimStdout(): Writable {
+  if (claimed) return claimed;
+  const { stdout, stderr } = process;
+  const write = stdout.write.bind(stdout);
+  const { Writable } = process.getBuiltinModule('node:stream');
+  const stream = new Writable({
+    decodeStrings: false,
+    highWaterMark: 64 * 1024,
+    write: (chunk: string | Uint8Array, encoding, done) => void write(chunk, encoding, done),
+  });
+  stream.on('error', ignore);
+  stdout.on('error', (error: Error) => stream.destroy(error));
+  stderr.on('error', ignore);
+  stdout.write = divert;
+  stdout.end = (...args: unknown[]) => {
+    divert(...args);
+    return stdout;
+  };
+  return (claimed = stream);
+}
+
+function divert(...args: unknown[]): true {
+  const [chunk, encoding] = args;
+  if (typeof chunk === 'string' || chunk instanceof Uint8Array) {
+    writeStderr(chunk, typeof encoding === 'string' && Buffer.isEncoding(encoding) ? encoding : undefined);
+  }
+  const done = args.at(-1);
+  if (typeof done === 'function') process.nextTick(done);
+  return true;
+}

@@ -1,0 +1,46 @@
+import type { Loop } from '../loop/loop.ts';
+import { isThenable } from './unknown.ts';
+
+export type Awaitable<T> = T | PromiseLike<T>;
+
+export interface Deferred<T> {
+  readonly promise: Promise<T>;
+  readonly resolve: (value: Awaitable<T>) => void;
+  readonly reject: (reason: unknown) => void;
+}
+
+export function deferred<T = void>(): Deferred<T> {
+  let resolve!: Deferred<T>['resolve'];
+  let reject!: Deferred<T>['reject'];
+  const promise = new Promise<T>((...settlers) => ([resolve, reject] = settlers));
+  return { promise, resolve, reject };
+}
+
+/** Like `then`, but a value that is already there costs no promise and no tick. */
+export function andThen<T, U>(value: Awaitable<T>, next: (value: T) => Awaitable<U>): Awaitable<U> {
+  return isThenable(value) ? value.then(next) : next(value);
+}
+
+/** The promise's value, or `undefined` once `ms` have passed. Leaves no timer behind. */
+export function within<T>(loop: Loop, ms: number, promise: Promise<T>): Promise<T | undefined> {
+  return new Promise((resolve, reject) => {
+    const timer = loop.after(ms, () => resolve(undefined));
+    promise.finally(() => timer.cancel()).then(resolve, reject);
+  });
+}
+
+/** The promise's value, or a rejection with the signal's reason as soon as it aborts. */
+export function abortable<T>(promise: Promise<T>, signal: AbortSignal): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const abort = (): void => reject(signal.reason);
+    if (signal.aborted) abort();
+    signal.addEventListener('abort', abort);
+    promise.finally(() => signal.removeEventListener('abort', abort)).then(resolve, reject);
+  });
+}
+
+export function sleep(loop: Loop, ms: number, signal?: AbortSignal): Promise<void> {
+  const { promise, resolve } = deferred();
+  const timer = loop.after(ms, resolve);
+  return signal ? abortable(promise, signal).finally(() => timer.cancel()) : promise;
+}
