@@ -27,7 +27,8 @@ export class CommandLine {
   }
 
   addSketch(sketch: SketchDefinition): void {
-    if (this.#sketches.has(sketch.name)) throw new Error(`There already is a command named "${sketch.name}".`);
+    if (this.#sketches.has(sketch.name))
+      throw new Error(`There already is a command named "${sketch.name}".`);
     this.#sketches.set(sketch.name, sketch);
   }
 

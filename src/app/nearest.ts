@@ -42,7 +42,11 @@ function editDistance(a: string, b: string): number {
     for (let j = 0; j <= b.length; j++) {
       let edits = Math.max(i, j);
       if (i > 0 && j > 0) {
-        edits = Math.min(at(i - 1, j) + 1, at(i, j - 1) + 1, at(i - 1, j - 1) + Number(a[i - 1] !== b[j - 1]));
+        edits = Math.min(
+          at(i - 1, j) + 1,
+          at(i, j - 1) + 1,
+          at(i - 1, j - 1) + Number(a[i - 1] !== b[j - 1]),
+        );
       }
       if (i > 1 && j > 1 && a[i - 1] === b[j - 2] && a[i - 2] === b[j - 1]) {
         edits = Math.min(edits, at(i - 2, j - 2) + 1);

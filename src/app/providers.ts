@@ -47,18 +47,21 @@ export class Providers {
         errors.push(error);
       }
     }
-    if (errors.length > 1) throw new AggregateError(errors, `Providers failed to shut down: ${errors.join('; ')}`);
+    if (errors.length > 1)
+      throw new AggregateError(errors, `Providers failed to shut down: ${errors.join('; ')}`);
     if (errors.length > 0) throw errors[0];
   }
 
   async #register(provider: Provider, app: App, chain: readonly string[]): Promise<void> {
     if (this.#registered.has(provider)) return;
     const path = [...chain, provider.name];
-    if (chain.includes(provider.name)) throw new ConfigError(`Providers require each other: ${path.join(' → ')}.`);
+    if (chain.includes(provider.name))
+      throw new ConfigError(`Providers require each other: ${path.join(' → ')}.`);
     for (const required of provider.requires ?? []) {
       const name = typeof required === 'string' ? required : required.name;
       const found = this.#all.get(name);
-      if (!found) throw new ConfigError(`Provider "${provider.name}" requires "${name}". Register that one too.`);
+      if (!found)
+        throw new ConfigError(`Provider "${provider.name}" requires "${name}". Register that one too.`);
       await this.#register(found, app, path);
     }
     this.#registered.add(provider);

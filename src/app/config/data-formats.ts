@@ -37,7 +37,8 @@ async function parseJsonWithComments(content: string, path: string): Promise<unk
 }
 
 function hintFor(code: string, character: string): string {
-  if (code === 'InvalidEscapeCharacter' || code === 'InvalidUnicode') return ' (write each \\ of a path as \\\\)';
+  if (code === 'InvalidEscapeCharacter' || code === 'InvalidUnicode')
+    return ' (write each \\ of a path as \\\\)';
   if (/['‘’“”]/.test(character)) return ' (use straight double quotes)';
   return /[^\S \t\n]/.test(character) ? ' (this is not a plain space)' : '';
 }

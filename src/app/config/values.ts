@@ -19,7 +19,9 @@ export interface Kind<T> {
 export function check<T>(place: string, value: unknown, kind: Kind<T>): T {
   const read = kind.read(value);
   if (read !== undefined) return read;
-  throw new ConfigError(`${place} must be ${kind.expected}, not ${kind.secret ? kindOf(value) : quote(value)}.`);
+  throw new ConfigError(
+    `${place} must be ${kind.expected}, not ${kind.secret ? kindOf(value) : quote(value)}.`,
+  );
 }
 
 export function matching<T>(expected: string, test: (value: unknown) => value is T): Kind<T> {
@@ -60,7 +62,8 @@ export const texts: Kind<string[]> = matching('an array of strings', isStrings);
 
 export const count: Kind<number> = {
   expected: 'a whole number above 0',
-  read: (value) => (typeof value === 'number' && Number.isSafeInteger(value) && value > 0 ? value : undefined),
+  read: (value) =>
+    typeof value === 'number' && Number.isSafeInteger(value) && value > 0 ? value : undefined,
 };
 
 export const hertz: Kind<number> = {

@@ -1,0 +1,109 @@
+// Fills dist/. By default: declarations and a bundle. With --unbundled: one file for each source, with maps.
+// Nothing goes to stdout, which belongs to the MCP client when `npx` builds this package from git.
+import { spawnSync } from 'node:child_process';
+import * as fs from 'node:fs';
+import { dirname, isAbsolute, join, relative, sep } from 'node:path';
+import { parseArgs } from 'node:util';
+import { manifest, root, tsc } from './paths.js';
+
+const dist = join(root, 'dist');
+const bins = Object.values(manifest.bin);
+
+/** The chunks of the code that loads at start, lowest floor first. Each further file costs about 1 ms. */
+const START_CHUNKS = { app: /^src\//, mcp: /^plugins\/(mcp|stdio)\// };
+
+const { unbundled } = parseArgs({ options: { unbundled: { type: 'boolean' } } }).values;
+
+// Beside dist/, so that the paths in source maps hold after the move.
+const staging = fs.mkdtempSync(join(root, '.dist-'));
+try {
+  if (unbundled) {
+    compile('--noCheck', '--sourceMap');
+    moveIntoPlace();
+    // By source and not by this run's output, which another compile running beside it may have outdated.
+    removeFromDist((file) => !fs.existsSync(sourceOf(file)));
+  } else if (compile('--declaration', '--emitDeclarationOnly')) {
+    await bundle();
+    const built = moveIntoPlace();
+    removeFromDist((file) => !built.includes(file));
+  }
+} finally {
+  fs.rmSync(staging, { recursive: true, force: true });
+}
+
+function compile(...flags) {
+  const args = [tsc, '--project', root, '--outDir', staging, ...flags];
+  const { status, error } = spawnSync(process.execPath, args, { stdio: ['ignore', 2, 2] });
+  if (error) throw error;
+  if (status !== 0) process.exitCode = 1;
+  return status === 0;
+}
+
+async function bundle() {
+  const { build } = await import('rolldown');
+  const targets = [...Object.values(manifest.exports).flatMap((entry) => entry.default ?? []), ...bins];
+  const entries = targets
+    .map((target) => relative(dist, join(root, target)))
+    .map((file) => [file.replace(/\.js$/, '').replaceAll(sep, '/'), sourceOf(file)])
+    .filter(([, source]) => fs.existsSync(source));
+  const sources = new Set(entries.map(([, source]) => source));
+  const groups = Object.entries(START_CHUNKS).map(([name, folder], index) => ({
+    debugName: name,
+    priority: -index,
+    name: (id, graph) =>
+      folder.test(relative(root, id).replaceAll(sep, '/')) && loadsAtStart(id, graph, sources) ? name : null,
+  }));
+  await build({
+    cwd: root,
+    input: Object.fromEntries(entries),
+    platform: 'node',
+    external: (id) => !id.startsWith('.') && !isAbsolute(id),
+    preserveEntrySignatures: 'strict',
+    transform: { target: 'node20.19' },
+    output: {
+      dir: staging,
+      format: 'esm',
+      chunkFileNames: 'chunks/[name].js',
+      minifyInternalExports: false,
+      codeSplitting: { groups },
+    },
+  });
+}
+
+/** Whether static imports alone lead from an entry to this module. */
+function loadsAtStart(id, graph, entries) {
+  const importers = new Set([id]);
+  for (const each of importers) {
+    if (entries.has(each)) return true;
+    for (const importer of graph.getModuleInfo(each)?.importers ?? []) importers.add(importer);
+  }
+  return false;
+}
+
+/** Each file is replaced by one rename, and only if it changed, so programs may run from dist/ meanwhile. */
+function moveIntoPlace() {
+  const files = filesIn(staging);
+  for (const file of files) {
+    const [from, to] = [join(staging, file), join(dist, file)];
+    if (bins.some((bin) => join(root, bin) === to)) fs.chmodSync(from, 0o755);
+    else if (fs.existsSync(to) && fs.readFileSync(to).equals(fs.readFileSync(from))) continue;
+    fs.mkdirSync(dirname(to), { recursive: true });
+    fs.renameSync(from, to);
+  }
+  return files;
+}
+
+function removeFromDist(isStale) {
+  for (const file of filesIn(dist).filter(isStale)) fs.rmSync(join(dist, file), { force: true });
+}
+
+function sourceOf(file) {
+  return join(root, file.replace(/\.js(\.map)?$/, '.ts'));
+}
+
+function filesIn(folder) {
+  return fs
+    .readdirSync(folder, { recursive: true, withFileTypes: true })
+    .filter((entry) => entry.isFile())
+    .map((entry) => relative(folder, join(entry.parentPath, entry.name)));
+}
