@@ -1,0 +1,51 @@
+import { EventEmitter } from 'eventemitter3';
+import { defaultLogger, type Logger } from '../../../src/app/logger.ts';
+import { stackOf } from '../../../src/app/unknown.ts';
+
+/** Typed events. A listener that throws is logged, and costs the emitter and other listeners nothing. */
+export class Emitter<Events extends Record<keyof Events, unknown[]>> {
+  readonly #events = new EventEmitter<string>();
+  readonly #logger: Logger;
+
+  constructor(logger: Logger = defaultLogger) {
+    this.#logger = logger;
+  }
+
+  /** Gives the function that unsubscribes. */
+  on<Event extends keyof Events & string>(
+    event: Event,
+    listener: (...args: Events[Event]) => unknown,
+  ): () => void {
+    const report = (error: unknown): void =>
+      this.#logger.error(`A "${event}" listener threw: ${stackOf(error)}`);
+    const guarded = (...args: Events[Event]): unknown => {
+      try {
+        const outcome = listener(...args);
+        return outcome instanceof Promise ? outcome.catch(report) : outcome;
+      } catch (error) {
+        return report(error);
+      }
+    };
+    this.#events.on<string>(event, guarded);
+    return () => void this.#events.off<string>(event, guarded);
+  }
+
+  /** @internal */
+  protected emit<Event extends keyof Events & string>(event: Event, ...args: Events[Event]): void {
+    this.#events.emit(event, ...args);
+  }
+
+  /** @internal Calls the listeners at once, and settles when the promises that they gave have. */
+  protected async emitAndWait<Event extends keyof Events & string>(
+    event: Event,
+    ...args: Events[Event]
+  ): Promise<void> {
+    const listeners: ((...args: unknown[]) => unknown)[] = this.#events.listeners(event);
+    await Promise.all(listeners.map((listener) => listener(...args)));
+  }
+
+  /** @internal */
+  protected isHeard(event: keyof Events & string): boolean {
+    return this.#events.listenerCount(event) > 0;
+  }
+}
