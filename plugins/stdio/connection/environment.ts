@@ -1,0 +1,39 @@
+import type { StdioLaunch } from './launch.ts';
+
+/** What programs need to run at all. In upper case; `http_proxy` and its kind match too. */
+const SAFE = new Set(
+  [
+    'HOME USER LOGNAME PATH SHELL LANG LANGUAGE TZ TMPDIR TMP TEMP',
+    'HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY',
+    'NODE_EXTRA_CA_CERTS SSL_CERT_FILE SSL_CERT_DIR REQUESTS_CA_BUNDLE CURL_CA_BUNDLE',
+    'APPDATA LOCALAPPDATA HOMEDRIVE HOMEPATH USERNAME USERDOMAIN USERPROFILE COMSPEC PATHEXT WINDIR',
+    'SYSTEMDRIVE SYSTEMROOT PROGRAMDATA PROGRAMFILES PROGRAMFILES(X86) PROCESSOR_ARCHITECTURE',
+  ].flatMap((names) => names.split(' ')),
+);
+
+type Layer = NonNullable<StdioLaunch['env']>;
+
+/** What a child inherits of the host's variables, with each of `layers` laid over it in turn. */
+export function environmentOf(
+  inheritEnv: StdioLaunch['inheritEnv'] = [],
+  layers: readonly Layer[],
+  host: Pick<NodeJS.Process, 'env' | 'platform'> = process,
+): Record<string, string> {
+  const keyOf = (name: string): string => (host.platform === 'win32' ? name.toUpperCase() : name);
+  const isInherited = (name: string): boolean =>
+    typeof inheritEnv === 'boolean'
+      ? inheritEnv
+      : SAFE.has(name.toUpperCase()) || name.startsWith('LC_') || inheritEnv.map(keyOf).includes(keyOf(name));
+  const inherited = Object.entries(host.env).filter(([name]) => isInherited(name));
+  const variables = new Map<string, [string, string]>();
+  for (const [name, value] of [...inherited, ...layers.flatMap((layer) => Object.entries(layer))]) {
+    if (value === null) variables.delete(keyOf(name));
+    else if (value !== undefined) variables.set(keyOf(name), [name, value]);
+  }
+  return Object.fromEntries(variables.values());
+}
+
+/** The variables that a layer sets. */
+export function valuesOf(layer: Layer = {}): [name: string, value: string][] {
+  return Object.entries(layer).filter((entry): entry is [string, string] => typeof entry[1] === 'string');
+}

@@ -1,0 +1,72 @@
+import type { ChildProcess } from 'node:child_process';
+import { codeOf } from '../../../src/app/unknown.ts';
+import { hasExited, type ProcessTree, type SpawnTree } from './process-tree.ts';
+import { reaper } from './reaper.ts';
+
+const fs = process.getBuiltinModule('node:fs');
+
+export const spawnGroup: SpawnTree = ({ argv: [command = '', ...args], env, cwd }, stdout) => {
+  const { spawn } = process.getBuiltinModule('node:child_process');
+  const child = reaper.guard(() =>
+    spawn(command, args, { env: { ...env }, cwd, stdio: ['pipe', stdout, 'pipe'], detached: true }),
+  );
+  return new ProcessGroup(child);
+};
+
+/** The POSIX process group that a child leads. The system keeps its id from reuse while it has a member. */
+class ProcessGroup implements ProcessTree {
+  readonly child: ChildProcess;
+  /** Absent once the group is no longer ours. */
+  #id: number | undefined;
+  /** The member last seen running, which saves a search of all processes. */
+  #witness: string | undefined;
+
+  constructor(child: ChildProcess) {
+    this.child = child;
+    this.#id = child.pid;
+  }
+
+  isGone(): boolean {
+    if (this.#id !== undefined && hasExited(this.child) && !this.#hasSurvivor(this.#id)) this.disown();
+    return this.#id === undefined;
+  }
+
+  signal(signal: NodeJS.Signals): void {
+    if (!this.isGone() && this.#id !== undefined) kill(-this.#id, signal);
+  }
+
+  disown(): void {
+    if (this.#id !== undefined) reaper.release(this.#id);
+    this.#id = undefined;
+  }
+
+  #hasSurvivor(id: number): boolean {
+    // The leader is dead, so a process with its pid is a stranger, and so is that one's group.
+    if (kill(id, 0) || !kill(-id, 0)) return false;
+    if (!fs.existsSync('/proc/self/stat')) return true;
+    if (this.#witness === undefined || !runsIn(id, this.#witness)) {
+      this.#witness = fs.readdirSync('/proc').find((pid) => /^\d+$/.test(pid) && runsIn(id, pid));
+    }
+    return this.#witness !== undefined;
+  }
+}
+
+/** Whether the target exists. Signal 0 only asks. */
+function kill(target: number, signal: NodeJS.Signals | 0): boolean {
+  try {
+    return process.kill(target, signal);
+  } catch (error) {
+    return codeOf(error) !== 'ESRCH';
+  }
+}
+
+/** A zombie does not run, and in a container with no init it stays in its group for good. */
+function runsIn(group: number, pid: string): boolean {
+  try {
+    const stat = fs.readFileSync(`/proc/${pid}/stat`, 'latin1');
+    const { 0: state, 2: itsGroup, 17: threads } = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
+    return Number(itsGroup) === group && ((state !== 'Z' && state !== 'X') || Number(threads) > 1);
+  } catch {
+    return false;
+  }
+}

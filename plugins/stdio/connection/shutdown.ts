@@ -1,0 +1,39 @@
+import { within } from '../../../src/app/waiting.ts';
+import type { Loop } from '../../../src/loop/loop.ts';
+import type { ProcessTree } from './process-tree.ts';
+
+/** Only a process stuck in the kernel, or another user's, outlasts SIGKILL. */
+const KILL_WAIT = 5000;
+/** No event tells of the end of a child's children. */
+const POLL_INTERVAL = 20;
+
+export interface Shutdown {
+  readonly loop: Loop;
+  readonly tree: ProcessTree;
+  readonly exited: Promise<void>;
+  /** The wait before SIGTERM. */
+  readonly patience: number;
+  /** The wait before SIGKILL. */
+  readonly grace: number;
+}
+
+/** Waits for a tree whose input has ended, with ever harder signals. Gives whether it went. */
+export async function shutDown({ loop, tree, exited, patience, grace }: Shutdown): Promise<boolean> {
+  const goesWithin = async (ms: number): Promise<boolean> => {
+    const deadline = loop.now() + ms;
+    if (!tree.isGone()) await within(loop, ms, exited);
+    while (!tree.isGone() && loop.now() < deadline) {
+      await new Promise<void>((resolve) => loop.after(Math.min(POLL_INTERVAL, ms), resolve));
+    }
+    return tree.isGone();
+  };
+  try {
+    if (await goesWithin(patience)) return true;
+    tree.signal('SIGTERM');
+    if (await goesWithin(grace)) return true;
+    tree.signal('SIGKILL');
+    return await goesWithin(KILL_WAIT);
+  } finally {
+    tree.disown();
+  }
+}

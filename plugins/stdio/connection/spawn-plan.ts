@@ -1,0 +1,60 @@
+import { printable, quote } from '../../../src/app/printable.ts';
+import { readEnvFile } from '../../../src/app/text-file.ts';
+import { isRecord, isStrings, kindOf, messageOf } from '../../../src/app/unknown.ts';
+import type { Secrets } from '../../mcp/transport/secrets.ts';
+import { environmentOf, valuesOf } from './environment.ts';
+import type { PlanSpawn, SpawnPlan, StdioLaunch } from './launch.ts';
+
+const { resolve } = process.getBuiltinModule('node:path');
+
+export interface Planning {
+  readonly name: string;
+  readonly root: string;
+  readonly planSpawn: PlanSpawn | undefined;
+  /** Learns the values that `envFile` and `planSpawn` bring. */
+  readonly secrets: Secrets;
+}
+
+/** Throws an error whose message is a hint. */
+export async function planOf(launch: StdioLaunch, planning: Planning): Promise<SpawnPlan> {
+  const { name, root, planSpawn, secrets } = planning;
+  const fromFile = launch.envFile === undefined ? {} : readEnvFile(resolve(root, launch.envFile));
+  secrets.add(valuesOf(fromFile));
+  const plan: SpawnPlan = {
+    argv: [launch.command, ...(launch.args ?? [])],
+    env: environmentOf(launch.inheritEnv, [fromFile, launch.env ?? {}]),
+    cwd: resolve(root, launch.cwd ?? '.'),
+  };
+  if (!planSpawn) return checked(plan, 'Its');
+  let changes: unknown;
+  try {
+    changes = await planSpawn({ name, ...plan });
+  } catch (cause) {
+    throw new Error(`planSpawn refused it: ${printable(secrets.redact(messageOf(cause)), 1000)}`, { cause });
+  }
+  if (!isRecord(changes)) throw new Error(`planSpawn must give { argv, env, cwd }, not ${kindOf(changes)}.`);
+  const { argv = plan.argv, env = plan.env, cwd = plan.cwd } = changes;
+  const replaced = checked({ argv, env, cwd }, "planSpawn's");
+  secrets.add(valuesOf(replaced.env).filter(([variable, value]) => value !== process.env[variable]));
+  return { ...replaced, cwd: resolve(root, replaced.cwd) };
+}
+
+/** Node's own errors for these would print the values. */
+function checked({ argv, env, cwd }: Record<keyof SpawnPlan, unknown>, whose: string): SpawnPlan {
+  if (!isStrings(argv) || !argv[0] || !argv.every(isPassable)) {
+    throw new Error(`${whose} argv must be a command, then its arguments: strings with no NUL character.`);
+  }
+  if (!isPassable(cwd)) throw new Error(`${whose} cwd must be a string with no NUL character.`);
+  if (!isRecord(env)) throw new Error(`${whose} env must be an object, not ${kindOf(env)}.`);
+  const variables: [string, string][] = [];
+  for (const [name, value] of Object.entries(env)) {
+    if (isPassable(name) && isPassable(value)) variables.push([name, value]);
+    else if (value !== undefined && value !== null)
+      throw new Error(`${whose} variable ${quote(name)} must be a string with no NUL character.`);
+  }
+  return { argv, env: Object.fromEntries(variables), cwd };
+}
+
+function isPassable(value: unknown): value is string {
+  return typeof value === 'string' && !value.includes('\0');
+}

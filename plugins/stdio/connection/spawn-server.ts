@@ -1,0 +1,40 @@
+import type { Readable, Writable } from 'node:stream';
+import { ignore } from '../../../src/app/logger.ts';
+import type { SpawnPlan } from './launch.ts';
+import { spawnGroup } from './process-group.ts';
+import type { ProcessTree, SpawnTree } from './process-tree.ts';
+import type { Terminal } from './terminal.ts';
+
+/** A server that runs, and its pipes. */
+export interface Spawned {
+  readonly tree: ProcessTree;
+  readonly stdin: Writable;
+  readonly stdout: Readable;
+  readonly stderr: Readable;
+  readonly terminal: Terminal | undefined;
+}
+
+export async function spawnerOfPlatform(): Promise<SpawnTree> {
+  if (process.platform !== 'win32') return spawnGroup;
+  const [{ windowsTrees }, crossSpawn] = await Promise.all([
+    import('./windows-tree.ts'),
+    import('cross-spawn'),
+  ]);
+  return windowsTrees(crossSpawn.default);
+}
+
+/** Rejects with the system's error. */
+export async function spawnServer(spawn: SpawnTree, plan: SpawnPlan, terminal?: Terminal): Promise<Spawned> {
+  const tree = spawn(plan, terminal?.slave ?? 'pipe');
+  const { child } = tree;
+  const { stdin, stderr } = child;
+  const stdout = terminal?.output ?? child.stdout;
+  if (child.pid === undefined || !stdin || !stdout || !stderr) {
+    throw await new Promise((resolve) => child.once('error', resolve));
+  }
+  // The wakes tell of failures. These listeners only keep one between wakes from being thrown.
+  for (const emitter of [child, stdin, stdout, stderr]) emitter.on('error', ignore);
+  // At a child's exit Node throws away the output that has no such listener, as that of a paused reader.
+  for (const output of [stdout, stderr]) output.on('readable', ignore);
+  return { tree, stdin, stdout, stderr, terminal };
+}

@@ -1,0 +1,184 @@
+import { check, count, duration, text } from '../../../src/app/config/values.ts';
+import { defaultLogger, type Logger } from '../../../src/app/logger.ts';
+import { printable, quote } from '../../../src/app/printable.ts';
+import { stackOf } from '../../../src/app/unknown.ts';
+import { Loop } from '../../../src/loop/loop.ts';
+import type { Message } from '../../mcp/protocol/messages.ts';
+import { BaseTransport } from '../../mcp/transport/base-transport.ts';
+import { ConnectionError } from '../../mcp/transport/connection-error.ts';
+import { LenientReader } from '../../mcp/transport/lenient-reader.ts';
+import { formatBytes, MAX_LINE_BYTES, MAX_QUEUED_BYTES } from '../../mcp/transport/limits.ts';
+import { Outbox } from '../../mcp/transport/outbox.ts';
+import { Secrets } from '../../mcp/transport/secrets.ts';
+import type { PeerDetails } from '../../mcp/transport/transport.ts';
+import { valuesOf } from './environment.ts';
+import type { StdioConnectionOptions, StdioLaunch } from './launch.ts';
+import type { Owner, ServerProcess } from './server-process.ts';
+import type { Started } from './start-server.ts';
+import { StderrLog } from './stderr-log.ts';
+
+export type { PlanSpawn, SpawnPlan, StdioConnectionOptions, StdioLaunch } from './launch.ts';
+
+const HANG_UP_HINT = 'A server must keep stdin and stdout open for as long as it serves.';
+
+/**
+ * A transport to a server that it starts and owns. When `close()` resolves, the server and all that it
+ * started are gone.
+ *
+ * @example
+ * const connection = new StdioConnection({ command: 'neo4j-mcp' }, { name: 'neo4j' });
+ * connection.on('message', (message) => console.log(message));
+ * await connection.start();
+ */
+export class StdioConnection extends BaseTransport {
+  readonly #launch: StdioLaunch;
+  readonly #options: StdioConnectionOptions;
+  readonly #name: string;
+  readonly #logger: Logger;
+  readonly #grace: number;
+  readonly #maxQueuedBytes: number;
+  readonly #secrets = new Secrets();
+  readonly #outbox = new Outbox(() => this.#process?.refresh());
+  readonly #stderr = new StderrLog(this.#secrets, (line) => this.#log(line));
+  readonly #reader: LenientReader;
+  #process: ServerProcess | undefined;
+  #paused = false;
+
+  constructor(launch: StdioLaunch, options: StdioConnectionOptions = {}) {
+    super(options.logger);
+    const {
+      shutdownGrace = '2s',
+      maxLineBytes = MAX_LINE_BYTES,
+      maxQueuedBytes = MAX_QUEUED_BYTES,
+    } = options;
+    this.#launch = launch;
+    this.#options = options;
+    this.#secrets.add([...valuesOf(options.secrets), ...valuesOf(launch.env)]);
+    this.#name =
+      options.name ?? this.#secrets.redact(check('command', launch.command, text)).replace(/^\S*[\\/]/, '');
+    this.#logger = options.logger ?? defaultLogger;
+    this.#grace = check('shutdownGrace', shutdownGrace, duration);
+    this.#maxQueuedBytes = check('maxQueuedBytes', maxQueuedBytes, count);
+    this.#reader = new LenientReader(
+      {
+        message: (message) => this.emit('message', message),
+        error: (error) =>
+          this.emit('error', error instanceof ConnectionError ? this.#informed(error) : error),
+        fatal: (error) => this.#fail(error),
+      },
+      { maxLineBytes: check('maxLineBytes', maxLineBytes, count), redact: this.#secrets.redactFragment },
+    );
+  }
+
+  /** Absent until the server has started. It stays when the server is gone. */
+  get pid(): number | undefined {
+    return this.#process?.pid;
+  }
+
+  /** The last 2 KiB of the server's stderr, safe to print. */
+  get stderrTail(): string {
+    return this.#stderr.tail;
+  }
+
+  get details(): PeerDetails {
+    const { command, args = [] } = this.#launch;
+    const { redact } = this.#secrets;
+    const words = [command, ...args].map((word) => redact(String(word)));
+    const line = words.map((word) => (/^[^\s"']+$/.test(word) ? word : JSON.stringify(word))).join(' ');
+    const { shownCommand } = this.#options;
+    const shown = printable(shownCommand === undefined ? line : redact(shownCommand), 500);
+    return { pid: this.pid, command: shown, stderr: this.stderrTail, stdout: this.#reader.sample };
+  }
+
+  get congested(): boolean {
+    return this.#outbox.congested;
+  }
+
+  forgetStderr(): void {
+    this.#stderr.forget();
+  }
+
+  pause(): void {
+    this.#paused = true;
+    this.#process?.refresh();
+  }
+
+  resume(): void {
+    this.#paused = false;
+    this.#process?.refresh();
+  }
+
+  protected async open(): Promise<void> {
+    const { loop = new Loop(), root = process.cwd(), planSpawn } = this.#options;
+    const closing = new AbortController();
+    const forget = this.on('closing', () =>
+      closing.abort(new ConnectionError('CLOSED', 'was closed before it had started')),
+    );
+    try {
+      const { startServer, ServerProcess } = await import('./start-server.ts');
+      const planning = { name: this.#name, root, planSpawn, secrets: this.#secrets };
+      const started = await startServer(this.#launch, planning, closing.signal);
+      this.#process = new ServerProcess(loop, started, this.#ownerOf(started));
+    } catch (error) {
+      throw error instanceof ConnectionError ? this.#informed(error) : error;
+    } finally {
+      forget();
+    }
+  }
+
+  protected write(message: Message): void {
+    const outbox = this.#outbox;
+    // Only what the pipe will not take counts against the server.
+    if (outbox.queuedBytes >= this.#maxQueuedBytes) outbox.flush();
+    if (outbox.queuedBytes < this.#maxQueuedBytes) return outbox.push(message);
+    const hint = `More than client.maxQueuedBytes (${formatBytes(this.#maxQueuedBytes)}) waits for it. Send less at once, or raise that key.`;
+    throw this.#informed(new ConnectionError('OVERLOADED', 'is not reading its input', { hint }));
+  }
+
+  protected async release(): Promise<void> {
+    if (!this.#process || (await this.#process.stop(this.#grace))) return;
+    this.#logger.warn(`MCP server ${quote(this.#name)} (process group ${this.pid}) outlasted SIGKILL.`);
+  }
+
+  #ownerOf(started: Started): Owner {
+    const reader = this.#reader;
+    return {
+      outbox: this.#outbox,
+      stderr: this.#stderr,
+      // Once closed, stdout is still drained: a server blocked on it could not leave by itself.
+      stdout: {
+        push: (chunk) => void (this.state !== 'closed' && reader.push(chunk)),
+        end: () => void (this.state !== 'closed' && reader.end()),
+      },
+      isPaused: () => this.#paused,
+      writable: () => this.emit('writable'),
+      exited: (exit) => {
+        if (this.state === 'started') this.emit('exit', exit);
+        this.#fail(started.explain(exit));
+      },
+      hungUp: (pipe) =>
+        this.#fail(
+          new ConnectionError('CLOSED', `closed its ${pipe} without exiting`, { hint: HANG_UP_HINT }),
+        ),
+    };
+  }
+
+  #log(line: string): void {
+    this.emit('stderr', line);
+    try {
+      this.#logger.info(`[${printable(this.#name)}] ${line}`);
+    } catch (error) {
+      // The pipes must be read on, whatever the logger does.
+      defaultLogger.error(`The logger threw: ${stackOf(error)}`);
+    }
+  }
+
+  #fail(error: ConnectionError): void {
+    void this.end(this.#informed(error));
+  }
+
+  #informed(error: ConnectionError): ConnectionError {
+    const { command, stderr, stdout } = this.details;
+    return error.with({ server: this.#name, command, stderr, stdout });
+  }
+}
