@@ -16,7 +16,7 @@ import { isFile, readEnvFile } from './text-file.ts';
 import { stackOf } from './unknown.ts';
 
 const { existsSync } = process.getBuiltinModule('node:fs');
-const { basename, join, resolve } = process.getBuiltinModule('node:path');
+const paths = process.getBuiltinModule('node:path');
 
 export interface AppOptions {
   /** The folder of the config files and `.env`. Usually `import.meta.dirname`. */
@@ -56,10 +56,10 @@ export class App {
 
   constructor(options: AppOptions) {
     this.#given = options;
-    this.root = resolve(check('new App(): root', options.root, text));
+    this.root = paths.resolve(check('new App(): root', options.root, text));
     this.logger = options.logger ?? defaultLogger;
     this.loop = new Loop({ clock: options.clock, onError: (error) => this.logger.error(stackOf(error)) });
-    this.#commandLine = new CommandLine(options.name ?? basename(process.argv[1] ?? 'app'));
+    this.#commandLine = new CommandLine(options.name ?? paths.basename(process.argv[1] ?? 'app'));
   }
 
   register(provider: Provider): this {
@@ -99,7 +99,7 @@ export class App {
   /** @internal The file that holds the config called `name`. */
   configFile(name: string): string | undefined {
     const named = this.#given.configFiles?.[name];
-    return named === undefined ? findConfigFile(this.root, name) : resolve(this.root, named);
+    return named === undefined ? findConfigFile(this.root, name) : paths.resolve(this.root, named);
   }
 
   /** @internal The config called `name`: its file, or `fromFile` in its place, under what the app was given. */
@@ -111,7 +111,7 @@ export class App {
     return new Settings([...(file ? [file] : []), { source, values }]);
   }
 
-  /** Loads `.env`, then registers and boots the providers. If one fails, the others are shut down. */
+  /** Loads `.env` and boots the providers. If one fails, the others are shut down. */
   boot(): Promise<void> {
     if (this.#closing) return Promise.reject(new Error('This app is closed. Make a new one.'));
     return (this.#booting ??= this.#boot());
@@ -150,7 +150,7 @@ export class App {
 
   async #boot(): Promise<void> {
     if (!existsSync(this.root)) throw new ConfigError(`The root ${this.root} does not exist.`);
-    const envFile = join(this.root, '.env');
+    const envFile = paths.join(this.root, '.env');
     if (isFile(envFile)) {
       for (const [name, value] of Object.entries(readEnvFile(envFile))) process.env[name] ??= value;
     }

@@ -46,13 +46,15 @@ export class CommandLine {
     }
     const sketch = this.#sketches.get(name);
     if (!sketch) throw new UsageError(unknownName('command', name, [...this.#sketches.keys()]));
-    return loose.values.help ? this.#help(sketch) : this.#invocation(sketch, argv);
+    return this.#parseFor(sketch, argv);
   }
 
-  #invocation(sketch: SketchDefinition, argv: readonly string[]): Invocation {
+  #parseFor(sketch: SketchDefinition, argv: readonly string[]): Invocation | string {
     const options = { ...sketch.options, ...this.#shared };
+    const loose = parseArgs({ args: [...argv], options, strict: false, tokens: true });
+    if (loose.values.help) return this.#help(sketch);
     try {
-      for (const token of parseArgs({ args: [...argv], options, strict: false, tokens: true }).tokens) {
+      for (const token of loose.tokens) {
         if (token.kind !== 'option' || Object.hasOwn(options, token.name)) continue;
         const known = Object.keys(options).map((each) => `--${each}`);
         throw new Error(unknownName('option', token.rawName, known));

@@ -1,5 +1,6 @@
 import type { Jiti } from 'jiti';
-import { codeOf, isRecord } from './unknown.ts';
+import { ExplainedError } from './errors.ts';
+import { codeOf, isRecord, messageOf } from './unknown.ts';
 
 /** What Node's own type stripping refuses, and jiti takes: enums, `./x.js` for `./x.ts`, a CommonJS package. */
 const BEYOND_NODE: readonly unknown[] = [
@@ -14,7 +15,7 @@ let jiti: Promise<Jiti> | undefined;
 /** Imports a user's JavaScript or TypeScript file. */
 export async function importFile(path: string): Promise<unknown> {
   const url = process.getBuiltinModule('node:url').pathToFileURL(path).href;
-  if (!/\.[cm]?ts$/.test(path)) return import(url);
+  if (!/\.[cm]?ts$/.test(path)) return import(url).catch(explainTypeScript);
   if (Reflect.get(process.features, 'typescript') && isInModuleScope(path)) {
     try {
       return await import(url);
@@ -26,6 +27,17 @@ export async function importFile(path: string): Promise<unknown> {
   return (await jiti).import(path);
 }
 
+/** Throws `error` again, with the way out if it is Node's refusal of a `.ts` file that JavaScript imported. */
+export function explainTypeScript(error: unknown): never {
+  const file = /"\.[cm]?ts" for (.+)/.exec(messageOf(error))?.[1];
+  if (codeOf(error) !== 'ERR_UNKNOWN_FILE_EXTENSION' || file === undefined) throw error;
+  throw new ExplainedError(
+    `Node ${process.version} cannot import ${file} from a JavaScript file. ` +
+      'Give its path in place of the import, or make the importing file a .ts file.',
+    { cause: error },
+  );
+}
+
 export function defaultExport(module: unknown): unknown {
   return isRecord(module) && 'default' in module ? module.default : module;
 }
@@ -33,10 +45,10 @@ export function defaultExport(module: unknown): unknown {
 /** Outside `"type": "module"` Node refuses `import` in a `.ts` file, or warns of it. */
 function isInModuleScope(path: string): boolean {
   if (path.endsWith('.mts')) return true;
-  const { dirname, join } = process.getBuiltinModule('node:path');
+  const paths = process.getBuiltinModule('node:path');
   const { existsSync, readFileSync } = process.getBuiltinModule('node:fs');
-  const folder = dirname(path);
-  const manifest = join(folder, 'package.json');
+  const folder = paths.dirname(path);
+  const manifest = paths.join(folder, 'package.json');
   if (existsSync(manifest)) return /"type"\s*:\s*"module"/.test(readFileSync(manifest, 'utf8'));
   return folder !== path && isInModuleScope(folder);
 }

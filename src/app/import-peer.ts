@@ -5,14 +5,14 @@ import { importFile } from './import-file.ts';
  * `root`, which serves a wakeloop that is installed globally. Gives `undefined` if neither has it.
  */
 export async function importPeer(specifier: string, root: string): Promise<unknown> {
-  const { join } = process.getBuiltinModule('node:path');
+  const paths = process.getBuiltinModule('node:path');
   const { fileURLToPath } = process.getBuiltinModule('node:url');
   let url: string | undefined;
   try {
     url = import.meta.resolve(specifier);
   } catch {
     const { createJiti } = await import('jiti');
-    url = createJiti(join(root, 'package.json')).esmResolve(specifier, { try: true });
+    url = createJiti(paths.join(root, 'package.json')).esmResolve(specifier, { try: true });
   }
   return url === undefined ? undefined : importFile(fileURLToPath(url));
 }

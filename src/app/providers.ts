@@ -21,6 +21,9 @@ export class Providers {
 
   add(provider: Provider): void {
     if (this.#all.has(provider.name)) return;
+    if (this.#booted.length > 0) {
+      throw new Error(`Provider "${provider.name}" came too late. Register it before the app boots.`);
+    }
     this.#all.set(provider.name, provider);
     for (const required of provider.requires ?? []) if (typeof required !== 'string') this.add(required);
   }

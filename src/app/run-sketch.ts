@@ -1,6 +1,7 @@
 import type { Timer } from '../loop/clock.ts';
 import { check, hertz } from './config/values.ts';
 import type { Sketch, SketchContext, SketchDefinition } from './sketch.ts';
+import { stackOf } from './unknown.ts';
 import { deferred } from './waiting.ts';
 
 const SIGNAL_EXIT_CODES = { SIGINT: 130, SIGTERM: 143 } as const;
@@ -31,20 +32,28 @@ export async function runSketch(
     });
   }
 
+  async function shutDown(): Promise<void> {
+    frames?.cancel();
+    await sketch?.shutdown?.();
+  }
+
   stopOnSignals(stop);
   // Nothing is left that could wake the sketch.
   process.once('beforeExit', () => stop());
   try {
-    return await Promise.race([start().then(() => stopped.promise), stopped.promise.then(afterThisTurn)]);
-  } finally {
-    frames?.cancel();
-    await sketch?.shutdown?.();
+    await Promise.race([start().then(() => stopped.promise), stopped.promise.then(afterThisTurn)]);
+  } catch (error) {
+    // The failure to start is the one to report; what it makes of the shutdown is only logged.
+    await shutDown().catch((later: unknown) => context.app.logger.error(stackOf(later)));
+    throw error;
   }
+  await shutDown();
+  return stopped.promise;
 }
 
 /** A `stop()` inside `create` or `boot` lets that function return first. */
-function afterThisTurn(exitCode: number): Promise<number> {
-  return new Promise((resolve) => setImmediate(resolve, exitCode));
+function afterThisTurn(): Promise<void> {
+  return new Promise((resolve) => setImmediate(resolve));
 }
 
 function stopOnSignals(stop: (exitCode: number) => void): void {

@@ -71,6 +71,10 @@ export class Loop<Mail = unknown> {
   /** Hands the mail to `taker`, frame by frame, until cancelled. An app does this for its sketch. */
   frames(taker: FrameTaker<Mail>): Timer {
     if (this.#taker) throw new Error('This loop already has a frame taker. Cancel that one first.');
+    const { refreshRate = Infinity } = taker;
+    if (!(refreshRate > 0)) {
+      throw new RangeError(`refreshRate must be above 0, or Infinity for no cap, not ${refreshRate}.`);
+    }
     this.#taker = taker;
     this.#wake();
     return {

@@ -1,4 +1,5 @@
-import type { Fired, SourceHandle, WakeSource } from './wake.ts';
+import { Holds } from './holds.ts';
+import type { Fired, SourceHandle, Wake, WakeSource } from './wake.ts';
 import { Watch } from './watch.ts';
 
 /** A source on the loop: keeps its watches in step with what it asks for. */
@@ -6,6 +7,7 @@ export class Registration implements SourceHandle {
   #source: WakeSource | undefined;
   #watches: Watch[] = [];
   #queued = false;
+  readonly #holds = new Holds();
   readonly #enqueue: (registration: Registration) => void;
   readonly #report: (error: unknown) => void;
 
@@ -35,12 +37,13 @@ export class Registration implements SourceHandle {
   readonly refresh = (): void => {
     try {
       const wakes = this.#source?.wakes() ?? [];
-      const old = this.#watches;
-      this.#watches = wakes.map(
-        (wake) => old.find((watch) => watch.matches(wake)) ?? new Watch(wake, this.#onFire),
-      );
-      for (const watch of old) if (!this.#watches.includes(watch)) watch.stop();
-      for (const watch of this.#watches) watch.fireIfReady();
+      const all = this.#watches;
+      const wanted = wakes.map((wake) => all.find((watch) => watch.matches(wake)) ?? this.#watch(wake));
+      this.#watches = wanted;
+      for (const watch of all) {
+        if (wanted.includes(watch)) watch.fireIfReady();
+        else watch.stop();
+      }
     } catch (error) {
       this.#report(error);
     }
@@ -49,7 +52,16 @@ export class Registration implements SourceHandle {
   readonly remove = (): void => {
     this.#source = undefined;
     this.refresh();
+    this.#holds.release();
   };
+
+  /** The watch is noted at once, so that it is stopped one day even if a later wake is refused. */
+  #watch(wake: Wake): Watch {
+    const watch = new Watch(wake, this.#onFire);
+    this.#watches.push(watch);
+    if (wake.kind === 'readable') this.#holds.add(wake.stream);
+    return watch;
+  }
 
   readonly #onFire = (): void => {
     if (this.#queued) return;

@@ -28,6 +28,8 @@ export class Watch {
     for (const event of eventsOf(wake)) emitterOf(wake).on(event, this.#listener);
     if (wake.kind === 'signal') this.#keepAlive = setInterval(() => {}, LONGEST_DELAY);
     if (isOver(wake)) this.#listener();
+    // Brings out an end that came while nobody asked.
+    else if (wake.kind === 'readable' && wake.stream.readableLength === 0) wake.stream.read(0);
   }
 
   matches(wake: Wake): boolean {

@@ -5,13 +5,13 @@ import { stackOf } from '../unknown.ts';
 import { anObject, type Layer } from './settings.ts';
 import { check } from './values.ts';
 
-const { join } = process.getBuiltinModule('node:path');
+const paths = process.getBuiltinModule('node:path');
 
 const EXTENSIONS = ['ts', 'mts', 'js', 'mjs', 'json'];
 
 /** `<name>.config.*` in `root`. Two of them are refused, since edits to the loser would do nothing. */
 export function findConfigFile(root: string, name: string): string | undefined {
-  const found = EXTENSIONS.map((extension) => join(root, `${name}.config.${extension}`)).filter(isFile);
+  const found = EXTENSIONS.map((extension) => paths.join(root, `${name}.config.${extension}`)).filter(isFile);
   if (found.length > 1) throw new ConfigError(`Found ${found.join(' and ')}. Keep one of them.`);
   return found[0];
 }

@@ -11,6 +11,7 @@ export interface Layer {
 }
 
 export const anObject: Kind<Fields> = secret(matching('an object', isRecord));
+const anObjectOrFalse: Kind<Fields> = { ...anObject, expected: 'an object, or false to turn it off' };
 
 /**
  * Layers of config seen as one, later over earlier. Reading a key is what makes it known, so the function
@@ -52,7 +53,7 @@ export class Settings {
   switchable<T>(key: string, build: (settings: Settings) => T): T | false {
     const given = this.#given(key);
     const sections = given.filter(({ values }) => typeof values[key] !== 'boolean');
-    const built = this.#nested(key, sections).read(build);
+    const built = this.#nested(key, sections, anObjectOrFalse).read(build);
     return given.at(-1)?.values[key] === false ? false : built;
   }
 
@@ -82,10 +83,10 @@ export class Settings {
     return this.#layers.filter(({ values }) => Object.hasOwn(values, key) && values[key] !== undefined);
   }
 
-  #nested(key: string, layers: readonly Layer[]): Settings {
+  #nested(key: string, layers: readonly Layer[], kind = anObject): Settings {
     const inner = layers.map(({ source, values }) => ({
       source,
-      values: check(this.#place(source, key), values[key], anObject),
+      values: check(this.#place(source, key), values[key], kind),
     }));
     return new Settings(inner, `${this.#path}${printable(key)}.`);
   }
