@@ -1,0 +1,128 @@
+import assert from 'node:assert/strict';
+import { readdirSync, readFileSync } from 'node:fs';
+import { posix, sep } from 'node:path';
+import { repoPath } from './support/repo-path.js';
+import { test } from './support/suite.js';
+
+/** From the ground up. A folder imports only itself and lower floors. */
+const FLOORS = [
+  ['src/loop/'],
+  ['src/app/'],
+  ['src/index.ts'],
+  ['plugins/mcp/'],
+  ['plugins/stdio/', 'plugins/http/'],
+  ['plugins/gateway/', 'plugins/sdk/'],
+  ['plugins/cli/'],
+];
+/** The packages that may load at start. Any other is imported on use. */
+const LOADED_AT_START = ['eventemitter3', 'ms'];
+const STATIC = /^(?:import|export)( type)?(?:[\w\s{},*$]+ from)? '([^']+)'/gm;
+const DYNAMIC = /(typeof )?\bimport\(\s*'([^']+)'\s*\)/g;
+
+const manifest = JSON.parse(readFileSync(repoPath('package.json'), 'utf8'));
+const files = ['src', 'plugins']
+  .flatMap((top) =>
+    readdirSync(repoPath(top), { recursive: true }).map((file) => `${top}/${file.replaceAll(sep, '/')}`),
+  )
+  .filter((file) => file.endsWith('.ts'));
+const imports = files.flatMap((file) => importsOf(file, readFileSync(repoPath(file), 'utf8')));
+const local = imports.filter(({ to }) => files.includes(to));
+const packages = imports.filter(({ to }) => !files.includes(to) && !to.startsWith('node:'));
+
+/** `kind` is `type`, `static` or `dynamic`. Comments and template literals may quote imports, and are left out. */
+function importsOf(from, source) {
+  const code = source.replace(
+    /\/\*[^]*?\*\/|\/\/.*|'(?:\\.|[^\\'\n])*'|"(?:\\.|[^\\"\n])*"|\/(?:\\.|\[(?:\\.|[^\]\n])*\]|[^\\/\n])+\/|`(?:\\[^]|[^\\`])*`/g,
+    (token) => (token.startsWith("'") && !/\s|\(/.test(token) ? token : ''),
+  );
+  return Object.entries({ static: STATIC, dynamic: DYNAMIC }).flatMap(([kind, pattern]) =>
+    [...code.matchAll(pattern)].map(([, isType, specifier]) => ({
+      from,
+      to: specifier.startsWith('.') ? posix.join(posix.dirname(from), specifier) : specifier,
+      kind: isType ? 'type' : kind,
+    })),
+  );
+}
+
+function findCycle(edges) {
+  const cleared = new Set();
+  function visit(path) {
+    const file = path.at(-1);
+    if (path.indexOf(file) < path.length - 1) return path.slice(path.indexOf(file));
+    if (cleared.has(file)) return undefined;
+    for (const { to } of edges.filter(({ from }) => from === file)) {
+      const cycle = visit([...path, to]);
+      if (cycle) return cycle;
+    }
+    cleared.add(file);
+  }
+  return edges.map(({ from }) => visit([from])).find(Boolean);
+}
+
+const folderOf = (file) => FLOORS.flat().find((folder) => file.startsWith(folder));
+const floorOf = (file) => FLOORS.findIndex((floor) => floor.includes(folderOf(file)));
+const packageOf = (specifier) => /^(@[^/]+\/)?[^/]+/.exec(specifier)[0];
+const assertNone = (edges) =>
+  assert.deepEqual(
+    edges.map(({ from, to }) => `${from} → ${to}`),
+    [],
+  );
+
+test('the scan sees every form of import, and a cycle', () => {
+  const source = [
+    `import {\n  a,\n  type B,\n} from './a.ts';`,
+    `import type { C } from '../c.ts';`,
+    `export * from 'd';`,
+    `import 'e';`,
+    `// import('comment')`,
+    "const text = `\nimport x from 'template';`;",
+    `const f = await import('f');`,
+  ].join('\n');
+  assert.deepEqual(
+    importsOf('src/x/y.ts', source).map(({ kind, to }) => `${kind} ${to}`),
+    ['static src/x/a.ts', 'type src/c.ts', 'static d', 'static e', 'dynamic f'],
+  );
+  assert.deepEqual(findCycle(['ab', 'bc', 'cb'].map(([from, to]) => ({ from, to }))), ['b', 'c', 'b']);
+});
+
+test('every source file is on a floor', () => {
+  assert.deepEqual(
+    files.filter((file) => !folderOf(file)),
+    [],
+  );
+});
+
+test('imports point down, never up or sideways', () => {
+  assertNone(local.filter(({ from, to }) => folderOf(from) !== folderOf(to) && floorOf(to) >= floorOf(from)));
+});
+
+test('no module imports itself at run time, however indirectly', () => {
+  assert.equal(findCycle(local.filter(({ kind }) => kind !== 'type'))?.join(' → '), undefined);
+});
+
+test('every imported package is declared', () => {
+  const declared = Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies });
+  assertNone(packages.filter(({ to }) => !declared.includes(packageOf(to))));
+});
+
+test('a package that serving does not need is loaded on use', () => {
+  assertNone(packages.filter(({ to, kind }) => kind === 'static' && !LOADED_AT_START.includes(to)));
+});
+
+test('the official SDK is no dependency, and only wakeloop/sdk may load it, on use', () => {
+  const isOfficial = (name) => name.startsWith('@modelcontextprotocol/');
+  assert.deepEqual(Object.keys(manifest.dependencies).filter(isOfficial), []);
+  assertNone(
+    packages.filter(
+      ({ from, to, kind }) => isOfficial(to) && (kind === 'static' || folderOf(from) !== 'plugins/sdk/'),
+    ),
+  );
+});
+
+test('the loop and the app know nothing of MCP', () => {
+  const code = (file) => readFileSync(repoPath(file), 'utf8').replace(/\/\*[^]*?\*\/|\/\/.*/g, '');
+  assert.deepEqual(
+    files.filter((file) => file.startsWith('src/') && /mcp|json-?rpc/i.test(code(file))),
+    [],
+  );
+});
