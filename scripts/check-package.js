@@ -1,0 +1,166 @@
+// Checks the package as users get it: packed, and from a git URL. All of it happens outside the checkout.
+import assert from 'node:assert/strict';
+import { spawnSync } from 'node:child_process';
+import * as fs from 'node:fs';
+import { tmpdir } from 'node:os';
+import { delimiter, dirname, join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { manifest, root, tsc } from './paths.js';
+
+const STEP_TIMEOUT = 300_000;
+/** All that an install may call. No compiler, make or Python is among them. */
+const TOOLS = ['npm', 'git', 'sh'];
+const ENTRY_POINTS = Object.keys(manifest.exports)
+  .filter((path) => !path.endsWith('.json'))
+  .map((path) => manifest.name + path.slice(1));
+
+const PROJECT = {
+  'package.json': JSON.stringify({ name: 'consumer', private: true, type: 'module' }),
+  'tsconfig.json': JSON.stringify({
+    compilerOptions: {
+      strict: true,
+      skipLibCheck: false,
+      noEmit: true,
+      allowImportingTsExtensions: true,
+      module: 'nodenext',
+      target: 'es2023',
+      lib: ['es2023'],
+      types: ['node'],
+    },
+  }),
+  'entry-points.ts': ENTRY_POINTS.map((name, index) => `export * as entry${index} from '${name}';`).join(
+    '\n',
+  ),
+  'mcp.config.ts': `
+    import { defineMcpConfig } from 'wakeloop/mcp';
+    export default defineMcpConfig({ serve: { concept: () => import('./servers/concept.ts') } });`,
+  'stdio.config.ts': `
+    import { defineStdioConfig } from 'wakeloop/stdio';
+    export default defineStdioConfig({ ping: { interval: '30s' } });`,
+  'servers/concept.ts': `
+    import { createServer } from 'wakeloop/mcp';
+    import { z } from 'zod';
+    export default createServer({ name: 'concept', version: '1.0.0' }).tool(
+      'shout',
+      { description: 'Says it back', input: z.object({ message: z.string() }) },
+      ({ message }) => message.toUpperCase(),
+    );`,
+  'wrong-use.ts': `
+    import { App } from 'wakeloop';
+    import { createServer } from 'wakeloop/mcp';
+    import { z } from 'zod';
+    // @ts-expect-error The root is a string.
+    new App({ root: 1 });
+    // @ts-expect-error The argument is a number.
+    createServer({ name: 'a', version: '1' }).tool('b', { input: z.object({ n: z.number() }) }, ({ n }) => n.trim());`,
+};
+
+const CONVERSATION = [
+  {
+    id: 1,
+    method: 'initialize',
+    params: { protocolVersion: '2025-11-25', capabilities: {}, clientInfo: { name: 'check', version: '1' } },
+  },
+  { method: 'notifications/initialized' },
+  { id: 2, method: 'tools/call', params: { name: 'shout', arguments: { message: 'installed' } } },
+];
+
+const scratch = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), 'wakeloop-package-')));
+try {
+  const env = withoutCompiler();
+  const repository = copyCheckout();
+  const tarball = pack(repository);
+  run(join(root, 'node_modules/.bin/publint'), ['run', '--strict', tarball]);
+  console.log('ok   publint');
+  for (const [name, source] of Object.entries({ tarball, git: `git+${pathToFileURL(repository).href}` })) {
+    checkInstall(name, source, env);
+  }
+} catch (error) {
+  console.error(`FAIL ${error.message}`);
+  process.exitCode = 1;
+} finally {
+  fs.rmSync(scratch, { recursive: true, force: true });
+}
+
+function checkInstall(name, source, env) {
+  const project = join(scratch, `from ${name}`);
+  for (const [file, text] of Object.entries(PROJECT)) fs.writeFileSync(place(project, file), text);
+  const companions = ['zod', '@types/node'].map((each) => `${each}@${manifest.devDependencies[each]}`);
+  run('npm', ['install', '--no-audit', '--no-fund', '--prefer-offline', source, ...companions], {
+    cwd: project,
+    env,
+  });
+  console.log(`ok   ${name}: installs with no compiler`);
+
+  const bin = join(project, 'node_modules/.bin/wakeloop');
+  checkServes(bin, [], { cwd: project, env });
+  checkServes(bin, ['--root', project], { cwd: scratch, env });
+  console.log(`ok   ${name}: the bin serves mcp.config.ts, also with --root`);
+
+  const imports = ENTRY_POINTS.map((entry) => `import '${entry}';`).join('');
+  run(process.execPath, ['--input-type=module', '--eval', imports], { cwd: project, env });
+  run(process.execPath, [tsc, '--project', project]);
+  console.log(`ok   ${name}: ${ENTRY_POINTS.length} entry points load, and tsc accepts their types`);
+}
+
+function checkServes(bin, args, options) {
+  const input = CONVERSATION.map((message) => `${JSON.stringify({ jsonrpc: '2.0', ...message })}\n`).join('');
+  const lines = run(bin, ['mcp:cli', 'concept', ...args], { ...options, input })
+    .trimEnd()
+    .split('\n');
+  const [greeting, answer, ...rest] = lines.map((line) => JSON.parse(line).result);
+  assert.deepEqual(
+    [greeting?.serverInfo.name, answer?.content, rest],
+    ['concept', [{ type: 'text', text: 'INSTALLED' }], []],
+    `The bin gave the wrong replies:\n${lines.join('\n')}`,
+  );
+}
+
+/** A repository of the files as they are now, committed or not. */
+function copyCheckout() {
+  const copy = join(scratch, 'repository');
+  const listed = run('git', ['ls-files', '-z', '--cached', '--others', '--exclude-standard'], { cwd: root });
+  for (const file of listed.split('\0').filter((each) => each && fs.existsSync(join(root, each)))) {
+    fs.copyFileSync(join(root, file), place(copy, file));
+  }
+  const settings = ['user.name=check', 'user.email=check@example.invalid', 'commit.gpgsign=false'];
+  for (const args of [['init'], ['add', '.'], ['commit', '--message', 'Check the package']]) {
+    run('git', [...settings.flatMap((setting) => ['-c', setting]), ...args], { cwd: copy });
+  }
+  return copy;
+}
+
+function pack(repository) {
+  fs.symlinkSync(join(root, 'node_modules'), join(repository, 'node_modules'));
+  run('npm', ['pack', '--pack-destination', scratch], { cwd: repository });
+  return join(scratch, `${manifest.name}-${manifest.version}.tgz`);
+}
+
+function withoutCompiler() {
+  const folders = process.env.PATH.split(delimiter);
+  fs.symlinkSync(process.execPath, place(scratch, 'bin/node'));
+  for (const tool of TOOLS) {
+    const found = folders.map((folder) => join(folder, tool)).find((path) => fs.existsSync(path));
+    assert.ok(found, `This check needs ${tool} on the PATH.`);
+    fs.symlinkSync(found, join(scratch, 'bin', tool));
+  }
+  return { ...process.env, PATH: join(scratch, 'bin'), CC: undefined, CXX: undefined };
+}
+
+function place(folder, file) {
+  fs.mkdirSync(dirname(join(folder, file)), { recursive: true });
+  return join(folder, file);
+}
+
+/** Gives the command's stdout, or throws with all that it printed. */
+function run(command, args, options) {
+  const { status, signal, error, stdout, stderr } = spawnSync(command, args, {
+    encoding: 'utf8',
+    timeout: STEP_TIMEOUT,
+    killSignal: 'SIGKILL',
+    ...options,
+  });
+  if (status === 0) return stdout;
+  const reason = error?.message ?? `ended with ${signal ?? `code ${status}`}`;
+  throw new Error(`${[command, ...args].join(' ')}: ${reason}\n${stdout ?? ''}${stderr ?? ''}`);
+}
