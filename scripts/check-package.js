@@ -8,8 +8,8 @@ import { pathToFileURL } from 'node:url';
 import { manifest, root, tsc } from './paths.js';
 
 const STEP_TIMEOUT = 300_000;
-/** All that an install may call. No compiler, make or Python is among them. */
-const TOOLS = ['npm', 'git', 'sh'];
+/** All that an install may call, the last three for git's own scripts. No compiler, make or Python. */
+const TOOLS = ['npm', 'git', 'sh', 'sed', 'basename', 'uname'];
 const ENTRY_POINTS = Object.keys(manifest.exports)
   .filter((path) => !path.endsWith('.json'))
   .map((path) => manifest.name + path.slice(1));
@@ -86,7 +86,7 @@ function checkInstall(name, source, env) {
   const project = join(scratch, `from ${name}`);
   for (const [file, text] of Object.entries(PROJECT)) fs.writeFileSync(place(project, file), text);
   const companions = ['zod', '@types/node'].map((each) => `${each}@${manifest.devDependencies[each]}`);
-  run('npm', ['install', '--no-audit', '--no-fund', '--prefer-offline', source, ...companions], {
+  run('npm', ['install', '--loglevel=error', '--no-audit', '--prefer-offline', source, ...companions], {
     cwd: project,
     env,
   });
