@@ -52,24 +52,28 @@ export class Secrets {
   split(text: string): [safe: string, rest: string] {
     const unfinished = this.#startOfUnfinished(text);
     if (unfinished === text.length) return [this.redact(text), ''];
-    // A whole secret may reach into the rest. Both sides then hide it.
-    const whole = this.#spansIn(text).find(({ start, end }) => start < unfinished && unfinished < end);
-    if (!whole) return [this.redact(text.slice(0, unfinished)), text.slice(unfinished)];
-    const longest = Math.max(...[...this.#names.keys()].map((form) => form.length));
-    const cut = Math.max(whole.start, unfinished - longest);
-    return [this.redact(text.slice(0, cut === whole.start ? cut : whole.end)), text.slice(cut)];
+    // The rest begins with any whole secret that reaches into it.
+    const reachesPast = (index: number) => (span: Span) => span.start < index && index < span.end;
+    const cut = this.#findIn(text).find(reachesPast(unfinished))?.start ?? unfinished;
+    const end = this.#spansIn(text).find(reachesPast(cut))?.end ?? cut;
+    return [this.redact(text.slice(0, end)), text.slice(cut)];
   }
 
-  /** In order. Secrets that overlap make one span, so that hiding one leaves nothing of the other. */
-  #spansIn(text: string): Span[] {
+  /** Each occurrence, in order. */
+  #findIn(text: string): Span[] {
     const found: Span[] = [];
     for (const [form, name] of this.#names) {
       for (let start = text.indexOf(form); start >= 0; start = text.indexOf(form, start + 1)) {
         found.push({ start, end: start + form.length, name });
       }
     }
+    return found.sort((one, other) => one.start - other.start || other.end - one.end);
+  }
+
+  /** Secrets that overlap make one span, so that hiding one leaves nothing of the other. */
+  #spansIn(text: string): Span[] {
     const spans: Span[] = [];
-    for (const span of found.sort((one, other) => one.start - other.start || other.end - one.end)) {
+    for (const span of this.#findIn(text)) {
       const last = spans.at(-1);
       if (last && span.start < last.end) last.end = Math.max(last.end, span.end);
       else spans.push(span);

@@ -5,7 +5,7 @@ import type { Secrets } from '../../mcp/transport/secrets.ts';
 import { environmentOf, valuesOf } from './environment.ts';
 import type { PlanSpawn, SpawnPlan, StdioLaunch } from './launch.ts';
 
-const { resolve } = process.getBuiltinModule('node:path');
+const path = process.getBuiltinModule('node:path');
 
 export interface Planning {
   readonly name: string;
@@ -18,12 +18,12 @@ export interface Planning {
 /** Throws an error whose message is a hint. */
 export async function planOf(launch: StdioLaunch, planning: Planning): Promise<SpawnPlan> {
   const { name, root, planSpawn, secrets } = planning;
-  const fromFile = launch.envFile === undefined ? {} : readEnvFile(resolve(root, launch.envFile));
+  const fromFile = launch.envFile === undefined ? {} : readEnvFile(path.resolve(root, launch.envFile));
   secrets.add(valuesOf(fromFile));
   const plan: SpawnPlan = {
     argv: [launch.command, ...(launch.args ?? [])],
     env: environmentOf(launch.inheritEnv, [fromFile, launch.env ?? {}]),
-    cwd: resolve(root, launch.cwd ?? '.'),
+    cwd: path.resolve(root, launch.cwd ?? '.'),
   };
   if (!planSpawn) return checked(plan, 'Its');
   let changes: unknown;
@@ -36,7 +36,7 @@ export async function planOf(launch: StdioLaunch, planning: Planning): Promise<S
   const { argv = plan.argv, env = plan.env, cwd = plan.cwd } = changes;
   const replaced = checked({ argv, env, cwd }, "planSpawn's");
   secrets.add(valuesOf(replaced.env).filter(([variable, value]) => value !== process.env[variable]));
-  return { ...replaced, cwd: resolve(root, replaced.cwd) };
+  return { ...replaced, cwd: path.resolve(root, replaced.cwd) };
 }
 
 /** Node's own errors for these would print the values. */

@@ -13,23 +13,16 @@ export class StderrLog {
   #held = '';
   #ring = '';
   #line = '';
+  /** Kept until more comes, since each of many failing calls asks for it. */
+  #tail: string | undefined;
 
   constructor(secrets: Secrets, onLine: (line: string) => void) {
     this.#secrets = secrets;
     this.#onLine = onLine;
   }
 
-  /** At most 2 KiB once escaped, and never starting inside a character or an escape. */
   get tail(): string {
-    const text = (this.#ring + this.#secrets.redactFragment(this.#held)).replaceAll('\r\n', '\n');
-    let tail = '';
-    let bytes = 0;
-    for (const character of Array.from(text, escapeControls).reverse()) {
-      bytes += Buffer.byteLength(character);
-      if (bytes > TAIL_BYTES) break;
-      tail = character + tail;
-    }
-    return tail;
+    return (this.#tail ??= tailOf(this.#ring + this.#secrets.redactFragment(this.#held)));
   }
 
   push(chunk: Buffer): void {
@@ -47,9 +40,11 @@ export class StderrLog {
 
   forget(): void {
     this.#ring = '';
+    this.#tail = undefined;
   }
 
   #take(text: string): void {
+    this.#tail = undefined;
     // Twice the tail, which is enough even if each CRLF shrinks to one byte.
     this.#ring = (this.#ring + text).slice(-2 * TAIL_BYTES - 2);
     for (const [index, piece] of text.split('\n').entries()) {
@@ -63,4 +58,16 @@ export class StderrLog {
     this.#line = '';
     if (line !== '') this.#onLine(printable(line, MAX_LINE_LENGTH));
   }
+}
+
+/** At most 2 KiB once escaped, and never starting inside a character or an escape. */
+function tailOf(text: string): string {
+  let tail = '';
+  let bytes = 0;
+  for (const character of Array.from(text.replaceAll('\r\n', '\n'), escapeControls).reverse()) {
+    bytes += Buffer.byteLength(character);
+    if (bytes > TAIL_BYTES) break;
+    tail = character + tail;
+  }
+  return tail;
 }

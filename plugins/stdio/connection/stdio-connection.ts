@@ -1,7 +1,7 @@
 import { check, count, duration, text } from '../../../src/app/config/values.ts';
 import { defaultLogger, type Logger } from '../../../src/app/logger.ts';
 import { printable, quote } from '../../../src/app/printable.ts';
-import { stackOf } from '../../../src/app/unknown.ts';
+import { messageOf, stackOf } from '../../../src/app/unknown.ts';
 import { Loop } from '../../../src/loop/loop.ts';
 import type { Message } from '../../mcp/protocol/messages.ts';
 import { BaseTransport } from '../../mcp/transport/base-transport.ts';
@@ -9,7 +9,7 @@ import { ConnectionError } from '../../mcp/transport/connection-error.ts';
 import { LenientReader } from '../../mcp/transport/lenient-reader.ts';
 import { formatBytes, MAX_LINE_BYTES, MAX_QUEUED_BYTES } from '../../mcp/transport/limits.ts';
 import { Outbox } from '../../mcp/transport/outbox.ts';
-import { Secrets } from '../../mcp/transport/secrets.ts';
+import { type Redact, Secrets } from '../../mcp/transport/secrets.ts';
 import type { PeerDetails } from '../../mcp/transport/transport.ts';
 import { valuesOf } from './environment.ts';
 import type { StdioConnectionOptions, StdioLaunch } from './launch.ts';
@@ -81,13 +81,8 @@ export class StdioConnection extends BaseTransport {
   }
 
   get details(): PeerDetails {
-    const { command, args = [] } = this.#launch;
-    const { redact } = this.#secrets;
-    const words = [command, ...args].map((word) => redact(String(word)));
-    const line = words.map((word) => (/^[^\s"']+$/.test(word) ? word : JSON.stringify(word))).join(' ');
-    const { shownCommand } = this.#options;
-    const shown = printable(shownCommand === undefined ? line : redact(shownCommand), 500);
-    return { pid: this.pid, command: shown, stderr: this.stderrTail, stdout: this.#reader.sample };
+    const command = commandLineOf(this.#launch, this.#options.shownCommand, this.#secrets.redact);
+    return { pid: this.pid, command, stderr: this.stderrTail, stdout: this.#reader.sample };
   }
 
   get congested(): boolean {
@@ -120,7 +115,9 @@ export class StdioConnection extends BaseTransport {
       const started = await startServer(this.#launch, planning, closing.signal);
       this.#process = new ServerProcess(loop, started, this.#ownerOf(started));
     } catch (error) {
-      throw error instanceof ConnectionError ? this.#informed(error) : error;
+      if (error instanceof ConnectionError) throw this.#informed(error);
+      const facts = { hint: messageOf(error), cause: error };
+      throw this.#informed(new ConnectionError('SPAWN_FAILED', 'could not be started', facts));
     } finally {
       forget();
     }
@@ -147,8 +144,12 @@ export class StdioConnection extends BaseTransport {
       stderr: this.#stderr,
       // Once closed, stdout is still drained: a server blocked on it could not leave by itself.
       stdout: {
-        push: (chunk) => void (this.state !== 'closed' && reader.push(chunk)),
-        end: () => void (this.state !== 'closed' && reader.end()),
+        push: (chunk) => {
+          if (this.state !== 'closed') reader.push(chunk);
+        },
+        end: () => {
+          if (this.state !== 'closed') reader.end();
+        },
       },
       isPaused: () => this.#paused,
       writable: () => this.emit('writable'),
@@ -181,4 +182,14 @@ export class StdioConnection extends BaseTransport {
     const { command, stderr, stdout } = this.details;
     return error.with({ server: this.#name, command, stderr, stdout });
   }
+}
+
+function commandLineOf(
+  { command, args = [] }: StdioLaunch,
+  shown: string | undefined,
+  redact: Redact,
+): string {
+  const words = [command, ...args].map((word) => redact(String(word)));
+  const line = words.map((word) => (/^[^\s"']+$/.test(word) ? word : JSON.stringify(word))).join(' ');
+  return printable(shown === undefined ? line : redact(shown), 500);
 }
