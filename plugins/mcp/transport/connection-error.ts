@@ -1,5 +1,5 @@
 import { escapeControls, quote } from '../../../src/app/printable.ts';
-import type { RequestId } from '../protocol/messages.ts';
+import { isRequestId, type RequestId } from '../protocol/messages.ts';
 
 export type ConnectionErrorCode =
   | 'SPAWN_FAILED'
@@ -69,6 +69,11 @@ export class ConnectionError extends Error {
   get what(): string {
     return this.#what;
   }
+}
+
+/** The call that a transport's `error` fails, if it is about one. */
+export function requestIdOf(error: Error): RequestId | undefined {
+  return 'requestId' in error && isRequestId(error.requestId) ? error.requestId : undefined;
 }
 
 function describe(what: string, facts: Facts): string {

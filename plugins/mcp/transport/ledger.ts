@@ -25,8 +25,8 @@ export class Ledger<Entry extends Pending = Pending> {
     return this.#entries.size;
   }
 
-  values(): IterableIterator<Entry> {
-    return this.#entries.values();
+  entries(): IterableIterator<[RequestId, Entry]> {
+    return this.#entries.entries();
   }
 
   /** Gives the id to send it under. */

@@ -1,5 +1,5 @@
 import { printable } from '../../../src/app/printable.ts';
-import { fieldsOf, isList, isRecord, messageOf } from '../../../src/app/unknown.ts';
+import { fieldsOf, isList, isRecord } from '../../../src/app/unknown.ts';
 import { isRequestId, type RequestId } from '../protocol/messages.ts';
 import { ConnectionError } from './connection-error.ts';
 import { type Envelope, EnvelopeScanner } from './envelope-scanner.ts';
@@ -128,7 +128,7 @@ export class LenientReader implements LineSink {
     const rest = line.slice(taken);
     const { id, kind } = EnvelopeScanner.of(rest);
     if (kind === 'response' && id !== undefined && /^\[?\s*\{/.test(rest))
-      this.#invalid(id, this.#quote(messageOf(error)), rest);
+      this.#invalid(id, error instanceof RangeError ? error.message : 'the JSON is broken', rest);
     else if ((junk + rest).trim()) this.#junk(junk + rest);
   }
 

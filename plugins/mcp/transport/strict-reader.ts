@@ -1,7 +1,7 @@
 import { printable } from '../../../src/app/printable.ts';
 import { fieldsOf, isList, messageOf } from '../../../src/app/unknown.ts';
 import { isRequestId, type Message, type RequestId } from '../protocol/messages.ts';
-import { ErrorCode, RpcError } from '../protocol/rpc-error.ts';
+import { ErrorCode, isRpcError, RpcError } from '../protocol/rpc-error.ts';
 import { ConnectionError } from './connection-error.ts';
 import { type Envelope, EnvelopeScanner } from './envelope-scanner.ts';
 import { parse } from './json.ts';
@@ -25,6 +25,11 @@ export class MalformedMessage extends RpcError {
     this.replyTo = replyTo;
     this.origin = origin;
   }
+}
+
+/** Also true of one from another copy of wakeloop. */
+export function isMalformed(error: Error): error is MalformedMessage {
+  return isRpcError(error) && 'replyTo' in error;
 }
 
 /** Reads lines as a server must: each is a message or a batch, or earns an error. */

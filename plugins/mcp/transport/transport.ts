@@ -31,7 +31,7 @@ export interface Exit {
 export interface TransportEvents {
   message: [message: Message, origin?: Origin];
   /** The transport lives on. An error with a `requestId` fails just that call. */
-  error: [error: Error];
+  error: [error: Error, origin?: Origin];
   writable: [];
   /** Only an exit that nobody asked for. */
   exit: [exit: Exit];

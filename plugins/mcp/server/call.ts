@@ -1,0 +1,130 @@
+import { type Fields, isThenable } from '../../../src/app/unknown.ts';
+import { lackedCapability, readAnswer, shapeQuestion } from '../protocol/dialect/questions.ts';
+import { shapeProgress } from '../protocol/dialect/results.ts';
+import { isRequestId } from '../protocol/messages.ts';
+import type { QuestionMethod } from '../protocol/methods.ts';
+import { MODERN } from '../protocol/revisions.ts';
+import { ErrorCode, RpcError } from '../protocol/rpc-error.ts';
+import { LOG_LEVELS, type LogLevel, type Progress } from '../protocol/types.ts';
+import type { Round } from './round.ts';
+import type { Service } from './service.ts';
+
+export interface Question {
+  readonly method: QuestionMethod;
+  readonly params: Fields;
+  readonly key: string;
+}
+
+/** Carries a call's questions to the client, in the way of one era. */
+export interface Asker {
+  /** The answer, if the client gave it before it was asked. */
+  answerTo?(key: string): Fields | undefined;
+  ask(question: Question, call: Call): Promise<Fields>;
+}
+
+const KEY_PREFIXES = {
+  'elicitation/create': 'elicit',
+  'sampling/createMessage': 'sample',
+  'roots/list': 'roots',
+};
+
+/** One run of a handler. It speaks through its latest round, and keeps its outcome for one that is open. */
+export class Call {
+  readonly method: string;
+  readonly params: Fields;
+  #round: Round;
+  readonly #asker: Asker | undefined;
+  #controller: AbortController | undefined;
+  #outcome: ((round: Round) => void) | undefined;
+  #questions = 0;
+  #progress = -Infinity;
+
+  constructor(round: Round, asker?: Asker) {
+    this.method = round.method;
+    this.params = round.params;
+    this.#round = round;
+    this.#asker = asker;
+  }
+
+  get round(): Round {
+    return this.#round;
+  }
+
+  get signal(): AbortSignal {
+    return (this.#controller ??= new AbortController()).signal;
+  }
+
+  get isAborted(): boolean {
+    return this.#controller?.signal.aborted ?? false;
+  }
+
+  /** Whether the handler has ended, as far as one that gave a promise goes. */
+  get isOver(): boolean {
+    return this.#outcome !== undefined;
+  }
+
+  run(service: Service): void {
+    const result = service.handle(this);
+    if (!isThenable(result)) return this.#round.reply(result);
+    this.moveTo(this.#round);
+    result.then(
+      (value) => this.#settle((round) => round.reply(value)),
+      (error: unknown) => this.#settle((round) => round.fail(error)),
+    );
+  }
+
+  moveTo(round: Round): void {
+    this.#round = round;
+    round.onAbort = (reason) => this.abort(reason);
+    this.#outcome?.(round);
+  }
+
+  abort(reason: Error): void {
+    (this.#controller ??= new AbortController()).abort(reason);
+  }
+
+  /** Progress must grow, so a report that does not is left out. */
+  progress(progress: Progress): void {
+    const { meta, terms, isOpen } = this.#round;
+    const { progressToken } = meta;
+    if (!isOpen || !isRequestId(progressToken) || !(progress.progress > this.#progress)) return;
+    this.#progress = progress.progress;
+    this.#round.notify(
+      'notifications/progress',
+      shapeProgress(terms.revision, { ...progress, progressToken }),
+    );
+  }
+
+  log(level: LogLevel, data: unknown, logger?: string): void {
+    const { terms, isOpen } = this.#round;
+    if (!terms.logLevel || LOG_LEVELS.indexOf(level) < LOG_LEVELS.indexOf(terms.logLevel)) return;
+    if (isOpen || terms.revision !== MODERN)
+      this.#round.notify('notifications/message', { level, logger, data: data ?? null });
+  }
+
+  async ask(method: QuestionMethod, params: Fields, givenKey?: string): Promise<Fields> {
+    const number = ++this.#questions;
+    const key = givenKey ?? `${KEY_PREFIXES[method]}-${number}`;
+    const { revision, capabilities } = this.#round.terms;
+    this.signal.throwIfAborted();
+    const known = this.#asker?.answerTo?.(key);
+    if (known) return known;
+    const requiredCapabilities = lackedCapability(revision, capabilities, method, params);
+    if (requiredCapabilities) {
+      const message = `This needs the client capability ${JSON.stringify(requiredCapabilities)}, which the client lacks.`;
+      throw new RpcError(ErrorCode.missingCapability, message, { requiredCapabilities });
+    }
+    if (!this.#asker) throw new Error('Only a tool, a prompt or a resource can ask the client.');
+    if (this.isOver) throw new Error('The handler has returned, so it can no longer ask the client.');
+    const answer = await this.#asker.ask(
+      { method, params: shapeQuestion(revision, method, params), key },
+      this,
+    );
+    return readAnswer(revision, params, answer);
+  }
+
+  #settle(outcome: (round: Round) => void): void {
+    this.#outcome = outcome;
+    outcome(this.#round);
+  }
+}

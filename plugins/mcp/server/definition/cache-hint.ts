@@ -1,0 +1,16 @@
+import { check, type Duration, duration, oneOf } from '../../../../src/app/config/values.ts';
+import type { Fields } from '../../../../src/app/unknown.ts';
+
+/** How long a modern client may keep a result, and whether it may share it between users. */
+export interface CacheHint {
+  ttl: Duration;
+  scope?: 'public' | 'private';
+}
+
+export function cacheFields(hint: CacheHint | undefined): Fields {
+  if (!hint) return {};
+  return {
+    ttlMs: Math.ceil(check('cache.ttl', hint.ttl, duration)),
+    cacheScope: check('cache.scope', hint.scope ?? 'private', oneOf('public', 'private')),
+  };
+}

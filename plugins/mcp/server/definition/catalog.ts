@@ -1,0 +1,78 @@
+import { ExplainedError } from '../../../../src/app/errors.ts';
+import { unknownName } from '../../../../src/app/nearest.ts';
+import { printable, quote } from '../../../../src/app/printable.ts';
+import { type Fields, messageOf } from '../../../../src/app/unknown.ts';
+import { ErrorCode, RpcError } from '../../protocol/rpc-error.ts';
+
+/** The tools, prompts or resources of a server, in the order that they were added. */
+export class Catalog<Entry extends { readonly listing: object }> {
+  readonly #kind: string;
+  readonly #onChange: () => void;
+  readonly #entries = new Map<string, { entry: Entry; place: number }>();
+  #added = 0;
+
+  constructor(kind: string, onChange: () => void) {
+    this.#kind = kind;
+    this.#onChange = onChange;
+  }
+
+  /** Whatever is wrong with the entry is thrown now, under its name. */
+  add(name: string, handler: unknown, create: () => Entry): void {
+    try {
+      if (typeof name !== 'string' || name === '')
+        throw new Error('its name must be a string that is not empty');
+      if (this.#entries.has(name))
+        throw new Error('there already is one of that name. Rename it, or remove the first');
+      if (typeof handler !== 'function')
+        throw new Error('its handler, the third argument, must be a function');
+      const entry = create();
+      JSON.stringify(entry.listing);
+      this.#entries.set(name, { entry, place: ++this.#added });
+    } catch (error) {
+      throw new ExplainedError(
+        `Cannot add the ${this.#kind} ${quote(name)}: ${printable(messageOf(error), 500)}.`,
+        { cause: error },
+      );
+    }
+    this.#onChange();
+  }
+
+  remove(name: string): boolean {
+    const existed = this.#entries.delete(name);
+    if (existed) this.#onChange();
+    return existed;
+  }
+
+  get(name: string): Entry | undefined {
+    return this.#entries.get(name)?.entry;
+  }
+
+  /** The entry that a request names. */
+  require(name: unknown): Entry {
+    if (typeof name !== 'string')
+      throw new RpcError(ErrorCode.invalidParams, `Name the ${this.#kind}, as a string.`);
+    const entry = this.get(name);
+    if (!entry)
+      throw new RpcError(ErrorCode.invalidParams, unknownName(this.#kind, name, [...this.#entries.keys()]));
+    return entry;
+  }
+
+  *[Symbol.iterator](): Generator<Entry> {
+    for (const { entry } of this.#entries.values()) yield entry;
+  }
+
+  /** A cursor is the place of the last entry given, so it holds while entries come and go. */
+  page(key: string, cursor: unknown, size: number): Fields {
+    const after =
+      cursor === undefined || cursor === null
+        ? 0
+        : typeof cursor === 'string' && /^\d+$/.test(cursor)
+          ? Number(cursor)
+          : NaN;
+    if (Number.isNaN(after))
+      throw new RpcError(ErrorCode.invalidParams, `The cursor ${quote(cursor)} is not one of ours.`);
+    const rest = [...this.#entries.values()].filter(({ place }) => place > after);
+    const nextCursor = rest.length > size ? String(rest[size - 1]?.place) : undefined;
+    return { [key]: rest.slice(0, size).map(({ entry }) => entry.listing), nextCursor };
+  }
+}

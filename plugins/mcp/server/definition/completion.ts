@@ -1,0 +1,34 @@
+import { type Fields, fieldsOf, isStrings } from '../../../../src/app/unknown.ts';
+import type { Awaitable } from '../../../../src/app/waiting.ts';
+import { ErrorCode, RpcError } from '../../protocol/rpc-error.ts';
+import type { Completion } from '../../protocol/types.ts';
+
+/** Suggests values for an argument: a list to match by prefix, or a function of what is typed and the other arguments. */
+export type Completer =
+  | readonly string[]
+  | ((typed: string, others: Readonly<Fields>) => Awaitable<readonly string[]>);
+
+export type Completers = Readonly<Record<string, Completer | undefined>>;
+
+/** The specification's limit. */
+const MAX_VALUES = 100;
+
+export async function complete(completers: Completers, params: Fields): Promise<{ completion: Completion }> {
+  const { name, value } = fieldsOf(params.argument);
+  if (typeof name !== 'string' || typeof value !== 'string') {
+    throw new RpcError(ErrorCode.invalidParams, '"argument" must have a "name" and a "value".');
+  }
+  const completer = (Object.hasOwn(completers, name) && completers[name]) || [];
+  const values =
+    typeof completer === 'function'
+      ? await completer(value, fieldsOf(fieldsOf(params.context).arguments))
+      : completer.filter((each) => each.toLowerCase().startsWith(value.toLowerCase()));
+  if (!isStrings(values)) throw new TypeError('A completer must give an array of strings.');
+  return {
+    completion: {
+      values: values.slice(0, MAX_VALUES),
+      total: values.length,
+      hasMore: values.length > MAX_VALUES,
+    },
+  };
+}

@@ -1,0 +1,33 @@
+import { quote } from '../../../../src/app/printable.ts';
+import { type Fields, isRecord } from '../../../../src/app/unknown.ts';
+import { ErrorCode, RpcError } from '../../protocol/rpc-error.ts';
+import type { Call } from '../call.ts';
+import { CallContext } from './context.ts';
+import { compileArguments, describeIssues, type Schema, type Validator } from './schema.ts';
+import type { Handler } from './tool.ts';
+
+const RESERVED =
+  /^(initialize|ping|server\/discover|(tools|prompts|resources|completion|logging|subscriptions|notifications)\/.*)$/;
+
+export class MethodEntry {
+  readonly listing = {};
+  readonly #input: Validator;
+  readonly #handler: Handler;
+
+  constructor(name: string, input: Schema | undefined, handler: Handler) {
+    if (RESERVED.test(name))
+      throw new Error('the protocol owns that name. Use a prefix of your own, as in acme/search');
+    this.#input = compileArguments(input);
+    this.#handler = handler;
+  }
+
+  async run(call: Call): Promise<Fields> {
+    const { _meta, ...params } = call.params;
+    const verdict = await this.#input.validate(params);
+    if (verdict.issues)
+      throw new RpcError(ErrorCode.invalidParams, `Invalid params: ${describeIssues(verdict.issues)}`);
+    const returned = (await this.#handler(verdict.value, new CallContext(call))) ?? {};
+    if (!isRecord(returned)) throw new TypeError(`A method must return an object, not ${quote(returned)}.`);
+    return returned;
+  }
+}

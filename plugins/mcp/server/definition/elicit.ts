@@ -1,0 +1,84 @@
+import { ExplainedError } from '../../../../src/app/errors.ts';
+import { quote } from '../../../../src/app/printable.ts';
+import { type Fields, fieldsOf, isList, isStrings } from '../../../../src/app/unknown.ts';
+import { isElicitResult } from '../../protocol/shapes.ts';
+import type { ElicitResult } from '../../protocol/types.ts';
+import type { Call } from '../call.ts';
+import { compileArguments, describeIssues, type OutputOf, type Schema } from './schema.ts';
+
+interface Asked {
+  message: string;
+  /** Names the question in a modern round trip. The default counts the call's questions. */
+  key?: string;
+}
+
+type FormAnswer<Content> =
+  | { action: 'accept'; content: Content }
+  | { action: 'decline' | 'cancel'; content?: undefined };
+
+export interface Elicit {
+  <S extends Schema>(form: Asked & { schema: S }): Promise<FormAnswer<OutputOf<S>>>;
+  (visit: Asked & { url: string }): Promise<{ action: ElicitResult['action'] }>;
+}
+
+type Request = Asked & ({ schema: Schema } | { url: string });
+
+const FIELD_TYPES: readonly unknown[] = ['string', 'number', 'integer', 'boolean', 'array'];
+const FORMATS: readonly unknown[] = ['email', 'uri', 'date', 'date-time'];
+
+export function elicitFor(call: Call): Elicit {
+  const ask = async (params: Fields, key: string | undefined): Promise<ElicitResult> => {
+    const answer = await call.ask('elicitation/create', params, key);
+    if (!isElicitResult(answer)) throw invalidAnswer('ctx.elicit', quote(answer));
+    return answer;
+  };
+  function elicit<S extends Schema>(form: Asked & { schema: S }): Promise<FormAnswer<OutputOf<S>>>;
+  function elicit(visit: Asked & { url: string }): Promise<{ action: ElicitResult['action'] }>;
+  async function elicit(request: Request): Promise<{ action: ElicitResult['action']; content?: unknown }> {
+    const { message, key } = request;
+    if ('url' in request)
+      return { action: (await ask({ mode: 'url', message, url: request.url }, key)).action };
+    const form = compileArguments(request.schema);
+    const { action, content } = await ask({ mode: 'form', message, requestedSchema: formOf(form.json) }, key);
+    if (action !== 'accept') return { action };
+    const verdict = await form.validate(content ?? {});
+    if (verdict.issues) throw invalidAnswer('ctx.elicit', describeIssues(verdict.issues));
+    return { action, content: verdict.value };
+  }
+  return elicit;
+}
+
+export function invalidAnswer(question: string, flaw: string): Error {
+  return new ExplainedError(`The client's answer to ${question} is not valid: ${flaw}`);
+}
+
+/** The part of JSON Schema that a client can draw. The whole schema still judges the answer. */
+function formOf({ properties, required }: Fields): Fields {
+  const fields = Object.entries(fieldsOf(properties)).map(([name, each]) => [
+    name,
+    fieldOf(name, fieldsOf(each)),
+  ]);
+  return { type: 'object', properties: Object.fromEntries(fields), required };
+}
+
+function fieldOf(name: string, schema: Fields): Fields {
+  const field = withChoices(schema);
+  const items = field.type === 'array' ? withChoices(fieldsOf(field.items)) : undefined;
+  if (!FIELD_TYPES.includes(field.type) || (items && !isStrings(items.enum) && !isList(items.anyOf))) {
+    throw new TypeError(
+      `A form cannot show the field ${quote(name)}. Use a string, a number, a boolean, an enum, or an array of an enum.`,
+    );
+  }
+  return { ...field, items, format: FORMATS.includes(field.format) ? field.format : undefined };
+}
+
+/** Libraries write a choice of strings in several ways, and a form takes it only with its `type`. */
+function withChoices(schema: Fields): Fields {
+  const { anyOf, const: only, ...rest } = schema;
+  const options = isList(anyOf) ? anyOf.map(fieldsOf) : [];
+  const choices = schema.enum ?? (options.length > 0 ? options.map((each) => each.const) : [only]);
+  const isTitled =
+    options.length > 0 && options.every((each) => each.title !== undefined) && schema.type === undefined;
+  if (!isStrings(choices)) return schema;
+  return isTitled ? schema : { ...rest, type: 'string', enum: choices };
+}

@@ -1,0 +1,85 @@
+import { printable, quote } from '../../../../src/app/printable.ts';
+import type { Fields } from '../../../../src/app/unknown.ts';
+import { ErrorCode, RpcError } from '../../protocol/rpc-error.ts';
+import { isReadResourceResult } from '../../protocol/shapes.ts';
+import type { ReadResourceResult, Resource, ResourceTemplate } from '../../protocol/types.ts';
+import { UriTemplate } from '../../protocol/uri-template.ts';
+import type { Call } from '../call.ts';
+import { cacheFields, type CacheHint } from './cache-hint.ts';
+import type { Completers } from './completion.ts';
+import { CallContext } from './context.ts';
+import type { Handler } from './tool.ts';
+
+export interface ResourceOptions extends Omit<Resource, 'uri' | 'name'> {
+  /** The default is the URI. */
+  name?: string;
+  cache?: CacheHint;
+  /** By template variable. */
+  complete?: Completers;
+}
+
+/** Text, bytes, a whole result, or `undefined` if there is no such resource. */
+export type ResourceReturn = string | Uint8Array | ReadResourceResult | undefined;
+
+type Names<List extends string> = List extends `${infer Name},${infer Rest}` ? Name | Names<Rest> : List;
+type Bare<Name extends string> = Name extends `${'+' | '#' | '/' | '.'}${infer Rest}`
+  ? Bare<Rest>
+  : Name extends `${infer Rest}*`
+    ? Rest
+    : Name;
+
+/** The variables of a URI template. Those of a query may be absent. */
+export type Variables<Template extends string> = string extends Template
+  ? Record<string, string | undefined>
+  : Template extends `${string}{${infer Inner}}${infer Rest}`
+    ? (Inner extends `?${infer Query}`
+        ? { [Name in Names<Query>]?: string }
+        : { [Name in Bare<Inner>]: string }) &
+        Variables<Rest>
+    : unknown;
+
+export function isTemplate(uri: string): boolean {
+  return typeof uri === 'string' && uri.includes('{');
+}
+
+export function notFound(uri: string): RpcError {
+  return new RpcError(ErrorCode.resourceNotFound, `There is no resource ${printable(uri)}.`, { uri });
+}
+
+export class ResourceEntry {
+  readonly listing: Resource | ResourceTemplate;
+  readonly completers: Completers;
+  readonly template: UriTemplate;
+  readonly #cache: Fields;
+  readonly #handler: Handler<[uri: string]>;
+
+  constructor(
+    uri: string,
+    { name = uri, cache, complete = {}, ...described }: ResourceOptions,
+    handler: Handler<[uri: string]>,
+  ) {
+    if (!/^[a-z][a-z\d+.-]*:/i.test(uri)) throw new Error('a URI starts with a scheme, as in notes://all');
+    this.listing = isTemplate(uri) ? { uriTemplate: uri, name, ...described } : { uri, name, ...described };
+    this.completers = complete;
+    this.template = new UriTemplate(uri);
+    this.#cache = cacheFields(cache);
+    this.#handler = handler;
+  }
+
+  async read(call: Call, uri: string, variables: Fields): Promise<Fields> {
+    const returned = await this.#handler(variables, new CallContext(call), uri);
+    return { ...this.#cache, ...this.#toResult(returned, uri) };
+  }
+
+  #toResult(returned: unknown, uri: string): ReadResourceResult {
+    const { mimeType } = this.listing;
+    if (returned === undefined) throw notFound(uri);
+    if (typeof returned === 'string') return { contents: [{ uri, mimeType, text: returned }] };
+    if (returned instanceof Uint8Array)
+      return { contents: [{ uri, mimeType, blob: Buffer.from(returned).toString('base64') }] };
+    if (isReadResourceResult(returned)) return returned;
+    throw new TypeError(
+      `A resource must return a string, bytes or { contents: [...] } with sound items, not ${quote(returned)}.`,
+    );
+  }
+}

@@ -1,0 +1,114 @@
+import { formatDuration } from '../../../src/app/config/values.ts';
+import { defaultLogger, ignore, type Logger } from '../../../src/app/logger.ts';
+import { within } from '../../../src/app/waiting.ts';
+import { Loop } from '../../../src/loop/loop.ts';
+import type { Message } from '../protocol/messages.ts';
+import { ConnectionError } from '../transport/connection-error.ts';
+
+import type { Origin, SendContext, Transport } from '../transport/transport.ts';
+import {
+  type Host,
+  type NotificationHandler,
+  OPEN,
+  type PeerSession,
+  type Servable,
+  type SessionState,
+} from './servable.ts';
+import { WaitingCalls } from './waiting-calls.ts';
+
+export const DRAIN_TIMEOUT = 10_000;
+export const MAX_IN_FLIGHT = 10_000;
+
+export interface DispatcherOptions {
+  loop?: Loop;
+  logger?: Logger;
+  maxInFlight?: number;
+  drainTimeout?: number;
+  stateKey?: string;
+  notifications?: ReadonlyMap<string, NotificationHandler>;
+  onState?: (state: SessionState) => void;
+}
+
+/** Gives each peer of a transport a session of its own, so that no id, token or subscription is shared. */
+export class Dispatcher {
+  readonly #servable: Servable;
+  readonly #host: Host;
+  readonly #drainTimeout: number;
+  readonly #sessions = new Map<unknown, PeerSession>();
+
+  constructor(servable: Servable, transport: Transport, options: DispatcherOptions = {}) {
+    const loop = options.loop ?? new Loop();
+    this.#servable = servable;
+    this.#drainTimeout = options.drainTimeout ?? DRAIN_TIMEOUT;
+    this.#host = {
+      loop,
+      logger: options.logger ?? defaultLogger,
+      maxInFlight: options.maxInFlight ?? MAX_IN_FLIGHT,
+      notifications: options.notifications ?? new Map(),
+      waiting: new WaitingCalls(loop, options.stateKey),
+      isLines: !transport.perRequest,
+      onState: options.onState ?? ignore,
+      send: (message, context) => sendIfTaken(transport, message, context),
+    };
+  }
+
+  receive(message: Message, origin?: Origin): void {
+    this.#session(origin?.peer).receive(message, origin);
+  }
+
+  /** Takes a transport's `error`. */
+  fault(error: Error, origin?: Origin): void {
+    this.#session(origin?.peer).fault(error);
+  }
+
+  leave(peer: unknown): void {
+    this.#sessions.get(peer)?.abort('The client is gone.');
+    this.#sessions.delete(peer);
+  }
+
+  ping(): void {
+    for (const session of this.#sessions.values()) session.ping();
+  }
+
+  /** Lets accepted requests finish within `drainTimeout`. With a `cause`, no answer could arrive, so none waits. */
+  async drain(cause?: Error): Promise<void> {
+    const sessions = [...this.#sessions.values()];
+    this.#host.waiting.close();
+    const finished = Promise.all(sessions.map((session) => session.finish()));
+    if (!cause) await within(this.#host.loop, this.#drainTimeout, finished);
+    const late = `The server is stopping, and this request outlasted server.drainTimeout (${formatDuration(this.#drainTimeout)}).`;
+    for (const session of sessions) session.abort(cause ? 'The client is gone.' : late);
+  }
+
+  #session(peer: unknown): PeerSession {
+    let session = this.#sessions.get(peer);
+    if (!session) this.#sessions.set(peer, (session = this.#servable[OPEN](this.#host, peer)));
+    return session;
+  }
+}
+
+/** Serves each message as it comes, until the transport closes. Resolves once the transport has started. */
+export function dispatch(
+  servable: Servable,
+  transport: Transport,
+  options?: DispatcherOptions,
+): Promise<void> {
+  const dispatcher = new Dispatcher(servable, transport, options);
+  transport.on('message', (message, origin) => {
+    dispatcher.receive(message, origin);
+    if (transport.congested) transport.pause();
+  });
+  transport.on('writable', () => transport.resume());
+  transport.on('error', (error, origin) => dispatcher.fault(error, origin));
+  transport.on('left', (peer) => dispatcher.leave(peer));
+  transport.on('closing', (cause) => dispatcher.drain(cause));
+  return transport.start();
+}
+
+function sendIfTaken(transport: Transport, message: Message, context: SendContext): void {
+  try {
+    transport.send(message, context);
+  } catch (error) {
+    if (!(error instanceof ConnectionError)) throw error;
+  }
+}

@@ -1,0 +1,69 @@
+import { printable } from '../../../src/app/printable.ts';
+import { type Fields, fieldsOf } from '../../../src/app/unknown.ts';
+import { isLegacyRevision, LATEST_LEGACY, type LegacyRevision } from '../protocol/revisions.ts';
+import { ErrorCode, RpcError } from '../protocol/rpc-error.ts';
+import type { LogLevel } from '../protocol/types.ts';
+import type { Terms } from './round.ts';
+import type { Host, SessionState } from './servable.ts';
+
+const DURING_HANDSHAKE = new Set(['initialize', 'ping', 'logging/setLevel']);
+
+/** The legacy handshake, and the terms that it settles for all later requests. */
+export class Lifecycle implements Terms {
+  revision: LegacyRevision = LATEST_LEGACY;
+  capabilities: Fields = {};
+  logLevel: LogLevel = 'info';
+  #state: SessionState = 'idle';
+  readonly #host: Host;
+
+  constructor(host: Host) {
+    this.#host = host;
+  }
+
+  get state(): SessionState {
+    return this.#state;
+  }
+
+  /** Throws unless the state accepts `method`. */
+  admit(method: string): void {
+    if (!this.#accepts(method)) {
+      throw new RpcError(ErrorCode.invalidRequest, `Method [${printable(method)}] is not allowed.`);
+    }
+  }
+
+  /** A revision that we do not know gets our newest in reply, and the client decides. */
+  initialize({ protocolVersion, capabilities }: Fields): void {
+    this.revision = isLegacyRevision(protocolVersion) ? protocolVersion : LATEST_LEGACY;
+    this.capabilities = fieldsOf(capabilities);
+    this.#enter('handshake');
+  }
+
+  /** Whether this ended the handshake. */
+  initialized(): boolean {
+    if (this.#state !== 'handshake') return false;
+    this.#enter('available');
+    return true;
+  }
+
+  end(): void {
+    this.#enter('ending');
+  }
+
+  #accepts(method: string): boolean {
+    switch (this.#state) {
+      case 'available':
+        return method !== 'initialize';
+      case 'handshake':
+        return DURING_HANDSHAKE.has(method);
+      case 'idle':
+        return method === 'initialize' || (method === 'ping' && !this.#host.isLines);
+      case 'ending':
+        return false;
+    }
+  }
+
+  #enter(state: SessionState): void {
+    this.#state = state;
+    this.#host.onState(state);
+  }
+}

@@ -1,0 +1,72 @@
+import { ConfigError, ExplainedError } from '../../../src/app/errors.ts';
+import { defaultExport, explainTypeScript, importFile } from '../../../src/app/import-file.ts';
+import { unknownName } from '../../../src/app/nearest.ts';
+import { quote } from '../../../src/app/printable.ts';
+import { isFile } from '../../../src/app/text-file.ts';
+import { kindOf, stackOf } from '../../../src/app/unknown.ts';
+import type { Awaitable } from '../../../src/app/waiting.ts';
+import type { LoadedConfig, ServeEntry } from '../config/read-config.ts';
+import type { DispatcherOptions } from './dispatcher.ts';
+import { isServable, type Servable } from './servable.ts';
+
+/** Turns a name into something to serve, or passes. `loaded` is what its `serve` entry gave, if it has one. */
+export type Resolver = (name: string, loaded: unknown) => Awaitable<Servable | undefined>;
+
+/** Finds what a name such as that of `mcp:cli <name>` stands for. */
+export class ServerRegistry {
+  /** What every dispatcher of the app shares. */
+  readonly options: DispatcherOptions;
+  readonly #config: LoadedConfig;
+  readonly #root: string;
+  readonly #resolvers: Resolver[] = [(_name, loaded) => (isServable(loaded) ? loaded : undefined)];
+
+  constructor(config: LoadedConfig, root: string, options: DispatcherOptions) {
+    this.options = options;
+    this.#config = config;
+    this.#root = root;
+  }
+
+  /** Those of the `serve` entries. */
+  get names(): string[] {
+    return [...this.#config.serve.keys()];
+  }
+
+  extend(resolver: Resolver): void {
+    this.#resolvers.push(resolver);
+  }
+
+  async resolve(name: string): Promise<Servable> {
+    const entry = this.#config.serve.get(name);
+    const loaded = entry === undefined ? undefined : await this.#load(name, entry);
+    for (const resolver of this.#resolvers) {
+      const servable = await resolver(name, loaded);
+      if (servable) return servable;
+    }
+    if (entry === undefined) throw new ConfigError(this.#whyUnknown(name));
+    throw new ConfigError(
+      `serve.${name} gave ${kindOf(loaded)}, which is no server. Make the result of createServer() the default ` +
+        'export. A server of the official SDK needs sdkProvider().',
+    );
+  }
+
+  async #load(name: string, entry: ServeEntry): Promise<unknown> {
+    try {
+      if (typeof entry === 'function')
+        return defaultExport(await (async () => entry())().catch(explainTypeScript));
+      if (typeof entry !== 'string') return entry;
+      const path = process.getBuiltinModule('node:path').resolve(this.#root, entry);
+      if (!isFile(path)) throw new ConfigError(`There is no file ${path}.`);
+      return defaultExport(await importFile(path));
+    } catch (error) {
+      const reason = error instanceof ExplainedError ? error.message : stackOf(error);
+      throw new ConfigError(`Cannot load the server ${quote(name)}: ${reason}`, { cause: error });
+    }
+  }
+
+  #whyUnknown(name: string): string {
+    const { entries, whereFrom } = this.#config;
+    return entries.has(name)
+      ? `${quote(name)} is an mcpServers entry, not a serve entry. Register gatewayProvider() to relay it.`
+      : `${unknownName('server', name, this.names)} ${whereFrom}`;
+  }
+}

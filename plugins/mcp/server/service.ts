@@ -1,0 +1,31 @@
+import type { Fields } from '../../../src/app/unknown.ts';
+import type { Awaitable } from '../../../src/app/waiting.ts';
+import type { ListKind } from '../protocol/methods.ts';
+import type { Capabilities, Implementation, Tool } from '../protocol/types.ts';
+import type { Call } from './call.ts';
+
+export type Change = { readonly list: ListKind } | { readonly uri: string };
+
+export interface QuestionLimits {
+  /** How long a handler waits for an answer, in milliseconds. */
+  readonly questionTimeout: number;
+  readonly maxWaiting: number;
+}
+
+export const DEFAULT_QUESTION_LIMITS: QuestionLimits = { questionTimeout: 600_000, maxWaiting: 1000 };
+
+/** What a session serves. It speaks the newest revision, and knows nothing of peers or lifecycles. */
+export interface Service {
+  readonly info: Implementation;
+  readonly instructions: string | undefined;
+  readonly capabilities: Capabilities;
+  readonly limits: QuestionLimits;
+  /** The result of any request but the lifecycle's. A thrown `RpcError` is sent as it is. */
+  handle(call: Call): Awaitable<Fields>;
+  /** The tool's definition, if it is known without asking anyone. */
+  tool(name: string): Tool | undefined;
+  /** Tells of changes until the function that it gives is called. */
+  watch(listener: (change: Change) => void): () => void;
+  /** A peer wants the changes of `uri`, until the function that this gives is called. */
+  subscribe?(uri: string): Promise<() => void>;
+}

@@ -1,0 +1,193 @@
+import { printable } from '../../../src/app/printable.ts';
+import { type Fields, fieldsOf, stackOf } from '../../../src/app/unknown.ts';
+import { allowsBatches } from '../protocol/dialect/features.ts';
+import { unknownId } from '../protocol/dialect/results.ts';
+import { isRequestId, type Message, type RpcNotification, type RpcRequest } from '../protocol/messages.ts';
+import { META, MODERN, type Revision } from '../protocol/revisions.ts';
+import { ErrorCode, isRpcError, RpcError } from '../protocol/rpc-error.ts';
+import { isLogLevel } from '../protocol/shapes.ts';
+import { LOG_LEVELS } from '../protocol/types.ts';
+import { isMalformed } from '../transport/strict-reader.ts';
+import type { Origin } from '../transport/transport.ts';
+import { Call } from './call.ts';
+import { Channel } from './channel.ts';
+import { Interview } from './interview.ts';
+import { LegacyAsker } from './legacy-asker.ts';
+import { Lifecycle } from './lifecycle.ts';
+import { isModern, methodNotFound, modernTerms } from './modern-terms.ts';
+import { Round } from './round.ts';
+import type { Host, PeerSession } from './servable.ts';
+import type { Service } from './service.ts';
+import { Subscriptions } from './subscriptions.ts';
+
+const MAX_REMEMBERED_METHODS = 100;
+
+/** Serves a service to one peer, in whichever era each of its requests is. */
+export class Session implements PeerSession {
+  readonly #service: Service;
+  readonly #channel: Channel;
+  readonly #lifecycle: Lifecycle;
+  readonly #subscriptions: Subscriptions;
+  readonly #asker: LegacyAsker;
+  readonly #unheard = new Set<string>();
+  /** That of the latest request, for errors that belong to none. */
+  #revision: Revision | undefined;
+
+  constructor(service: Service, host: Host, peer: unknown) {
+    this.#service = service;
+    this.#channel = new Channel(host, peer, service);
+    this.#lifecycle = new Lifecycle(host);
+    this.#subscriptions = new Subscriptions(service, this.#channel);
+    this.#asker = new LegacyAsker(this.#channel, service.limits);
+  }
+
+  receive(message: Message, origin?: Origin): void {
+    if (origin && this.#refusesBatch(origin)) return;
+    if (message.method === undefined) this.#asker.settle(message);
+    else if (message.id === undefined) this.#notified(message);
+    else this.#requested(message, origin?.auth);
+  }
+
+  fault(error: Error): void {
+    if (!isMalformed(error)) return this.#asker.fault(error);
+    if (error.origin && this.#refusesBatch(error.origin)) return;
+    this.#channel.refuse(error.replyTo ?? unknownId(this.#revision), error);
+  }
+
+  ping(): void {
+    this.#asker.ping();
+  }
+
+  finish(): Promise<void> {
+    this.#end();
+    return this.#channel.emptied();
+  }
+
+  abort(reason: string): void {
+    this.#end();
+    this.#channel.abortAll(reason);
+  }
+
+  #end(): void {
+    this.#lifecycle.end();
+    this.#subscriptions.close();
+    this.#asker.close();
+  }
+
+  #refusesBatch({ batchIndex }: Origin): boolean {
+    const { state, revision } = this.#lifecycle;
+    if (batchIndex === undefined || (state !== 'idle' && allowsBatches(revision))) return false;
+    const message = 'A batch needs revision 2025-03-26 or earlier. Send one message at a time.';
+    if (batchIndex === 0)
+      this.#channel.refuse(unknownId(this.#revision), new RpcError(ErrorCode.invalidRequest, message));
+    return true;
+  }
+
+  #requested(request: RpcRequest, auth: unknown): void {
+    const round = this.#admit(request, auth);
+    if (!round) return;
+    try {
+      if (round.terms.revision === MODERN) this.#serveModern(round);
+      else this.#serveLegacy(round);
+    } catch (error) {
+      round.fail(error);
+    }
+    this.#revision = round.terms.revision;
+    if (round.isOpen) this.#channel.track(round);
+  }
+
+  #admit(request: RpcRequest, auth: unknown): Round | undefined {
+    const { id, method } = request;
+    const meta = fieldsOf(request.params?._meta);
+    try {
+      const terms = isModern(method, meta) ? modernTerms(method, meta) : this.#lifecycle;
+      if (terms === this.#lifecycle) this.#lifecycle.admit(method);
+      this.#channel.admit(id, method);
+      return new Round(this.#channel, request, meta, terms, auth);
+    } catch (error) {
+      if (!isRpcError(error)) throw error;
+      this.#channel.refuse(id, error);
+      return undefined;
+    }
+  }
+
+  #serveModern(round: Round): void {
+    const service = this.#service;
+    if (round.method === 'server/discover') {
+      const { capabilities, instructions, info } = service;
+      round.reply({
+        supportedVersions: [MODERN],
+        capabilities,
+        instructions,
+        _meta: { [META.serverInfo]: info },
+      });
+    } else if (round.method === 'subscriptions/listen') {
+      this.#subscriptions.listen(round);
+    } else if (Interview.mayNeed(round)) {
+      Interview.conduct(round, service);
+    } else {
+      new Call(round).run(service);
+    }
+  }
+
+  #serveLegacy(round: Round): void {
+    const { params } = round;
+    switch (round.method) {
+      case 'initialize': {
+        const { capabilities, instructions, info: serverInfo } = this.#service;
+        this.#lifecycle.initialize(params);
+        return round.reply({
+          protocolVersion: this.#lifecycle.revision,
+          capabilities,
+          serverInfo,
+          instructions,
+        });
+      }
+      case 'ping':
+        return round.reply({});
+      case 'logging/setLevel':
+        if (!isLogLevel(params.level)) {
+          throw new RpcError(ErrorCode.invalidParams, `"level" must be one of ${LOG_LEVELS.join(', ')}.`);
+        }
+        this.#lifecycle.logLevel = params.level;
+        return round.reply({});
+      case 'resources/subscribe':
+        return this.#subscriptions.subscribe(round);
+      case 'resources/unsubscribe':
+        return this.#subscriptions.unsubscribe(round);
+      case 'subscriptions/listen':
+        throw methodNotFound(round.method);
+      default:
+        return new Call(round, this.#asker).run(this.#service);
+    }
+  }
+
+  #notified({ method, params = {} }: RpcNotification): void {
+    const { notifications, logger } = this.#channel.host;
+    const handler = notifications.get(method) ?? notifications.get(method.replace(/^notifications\//, ''));
+    if (method === 'notifications/initialized') {
+      if (this.#lifecycle.initialized()) this.#subscriptions.announceLists();
+    } else if (method === 'notifications/cancelled') {
+      this.#cancel(params);
+    } else if (
+      !handler &&
+      this.#unheard.size < MAX_REMEMBERED_METHODS &&
+      !this.#unheard.has(printable(method))
+    ) {
+      this.#unheard.add(printable(method));
+      logger.warn(
+        `Ignored the notification ${printable(method)}: the notifications map has no handler for it.`,
+      );
+    }
+    if (!handler) return;
+    new Promise((resolve) => resolve(handler(params))).catch((error: unknown) => {
+      logger.error(`The handler of ${printable(method)} failed: ${stackOf(error)}`);
+    });
+  }
+
+  #cancel({ requestId, reason }: Fields): void {
+    const why = typeof reason === 'string' ? `: ${printable(reason)}` : '.';
+    const round = isRequestId(requestId) ? this.#channel.running(requestId) : undefined;
+    round?.cancel(new DOMException(`The client cancelled the request${why}`, 'AbortError'));
+  }
+}
