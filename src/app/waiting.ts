@@ -34,8 +34,7 @@ export function abortable<T>(promise: Promise<T>, signal: AbortSignal): Promise<
   return new Promise((resolve, reject) => {
     const abort = (): void => reject(signal.reason);
     if (signal.aborted) abort();
-    signal.addEventListener('abort', abort);
-    promise.finally(() => signal.removeEventListener('abort', abort)).then(resolve, reject);
+    promise.finally(onAbort(signal, abort)).then(resolve, reject);
   });
 }
 
@@ -43,4 +42,21 @@ export function sleep(loop: Loop, ms: number, signal?: AbortSignal): Promise<voi
   const { promise, resolve } = deferred();
   const timer = loop.after(ms, resolve);
   return signal ? abortable(promise, signal).finally(() => timer.cancel()) : promise;
+}
+
+const abortListeners = new WeakMap<AbortSignal, Set<() => void>>();
+
+/** Gives the function that unsubscribes. Any number may share a signal: Node warns from the eleventh of its own. */
+export function onAbort(signal: AbortSignal, listener: () => void): () => void {
+  const listeners = abortListeners.get(signal) ?? new Set();
+  if (listeners.size === 0) signal.addEventListener('abort', tellAbortListeners);
+  abortListeners.set(signal, listeners.add(listener));
+  return () => {
+    if (listeners.delete(listener) && listeners.size === 0)
+      signal.removeEventListener('abort', tellAbortListeners);
+  };
+}
+
+function tellAbortListeners(this: AbortSignal): void {
+  for (const listener of abortListeners.get(this) ?? []) listener();
 }

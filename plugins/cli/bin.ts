@@ -1,0 +1,18 @@
+#!/usr/bin/env node
+import { App } from '../../src/app/app.ts';
+import { stdioProvider } from '../stdio/provider.ts';
+
+const { parseArgs } = process.getBuiltinModule('node:util');
+
+const argv = process.argv.slice(2);
+const root = {
+  type: 'string',
+  value: 'DIR',
+  summary: 'Find the config files there, not in the working directory',
+} as const;
+const given = parseArgs({ args: argv, options: { root }, strict: false }).values.root;
+
+await new App({ name: 'wakeloop', root: (typeof given === 'string' && given) || process.cwd() })
+  .option('root', root)
+  .register(stdioProvider())
+  .run(argv);

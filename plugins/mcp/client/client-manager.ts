@@ -1,0 +1,128 @@
+import { ConfigError } from '../../../src/app/errors.ts';
+import type { Logger } from '../../../src/app/logger.ts';
+import { unknownName } from '../../../src/app/nearest.ts';
+import { quote } from '../../../src/app/printable.ts';
+import type { Awaitable } from '../../../src/app/waiting.ts';
+import type { Loop } from '../../../src/loop/loop.ts';
+import { bareEntry, type Entry } from '../config/entry.ts';
+import type { EntrySource, LoadedConfig } from '../config/read-config.ts';
+import type { Trace } from '../trace.ts';
+import { ConnectionError } from '../transport/connection-error.ts';
+import type { Transport } from '../transport/transport.ts';
+import { Client } from './client.ts';
+import type { ClientOptions } from './options.ts';
+
+/** Makes the transport for one run of a server, not yet started. */
+export type TransportCreator = (entry: Entry) => Awaitable<Transport>;
+
+interface Services {
+  readonly loop: Loop;
+  readonly logger: Logger;
+  readonly trace: Trace;
+}
+
+const PROVIDERS = new Map([
+  ['stdio', 'stdioProvider()'],
+  ['http', 'httpProvider()'],
+  ['socket', 'gatewayProvider()'],
+]);
+
+/**
+ * The clients of an app's `mcpServers` entries.
+ *
+ * @example
+ * const neo4j = app.get(ClientManager).client('neo4j');
+ */
+export class ClientManager {
+  readonly #config: LoadedConfig;
+  readonly #services: Services;
+  readonly #creators = new Map<string, TransportCreator>();
+  readonly #clients = new Map<string, Client>();
+  /** Clients that were closed, until their servers are gone. */
+  readonly #leaving = new Map<string, Promise<unknown>>();
+  #isClosed = false;
+
+  /** @internal */
+  constructor(config: LoadedConfig, services: Services) {
+    this.#config = config;
+    this.#services = services;
+  }
+
+  /** Those of the entries that are not disabled. */
+  get names(): string[] {
+    return [...this.#config.entries].filter(([, { disabled }]) => !disabled).map(([name]) => name);
+  }
+
+  /** Lets entries of this `type` be used. */
+  extend(type: string, create: TransportCreator): this {
+    this.#creators.set(type, create);
+    return this;
+  }
+
+  /** Returns at once, and gives the same client until that is closed. Only its first use may give options. */
+  client(name: string, options?: ClientOptions): Client {
+    const existing = this.#clients.get(name);
+    if (existing && options) {
+      throw new Error(
+        `The client of ${quote(name)} already exists, so it takes no options. Give them at its first use, or to a call.`,
+      );
+    }
+    return existing ?? this.#create(name, options);
+  }
+
+  /** @internal The entry, with its variables expanded. Throws if it cannot be used. */
+  entry(name: string): Entry {
+    return this.#source(name).read();
+  }
+
+  /** Closes all clients side by side. */
+  async close(): Promise<void> {
+    this.#isClosed = true;
+    for (const client of this.#clients.values()) void client.close();
+    await Promise.all(this.#leaving.values());
+  }
+
+  #source(name: string): EntrySource {
+    const { entries, whereFrom } = this.#config;
+    const source = entries.get(name);
+    if (!source) throw new ConfigError(`${unknownName('MCP server', name, this.names)} ${whereFrom}`);
+    if (source.disabled)
+      throw new ConfigError(`MCP server ${quote(name)} is disabled in its entry. ${whereFrom}`);
+    return source;
+  }
+
+  #create(name: string, options: ClientOptions | undefined): Client {
+    if (this.#isClosed)
+      throw new ConnectionError('CLOSED', 'cannot be used, since its app is closed', { server: name });
+    const source = this.#source(name);
+    const createTransport = (): Promise<Transport> => this.#transportFor(source.read());
+    const client = new Client(
+      { ...this.#services, entry: source.written ?? bareEntry(name), createTransport },
+      options,
+    );
+    client.on('status', (status) => status === 'closed' && this.#forget(client));
+    this.#clients.set(name, client);
+    return client;
+  }
+
+  async #transportFor(entry: Entry): Promise<Transport> {
+    const create = this.#creators.get(entry.type);
+    if (!create) {
+      const fix = PROVIDERS.get(entry.type) ?? 'a provider that calls clientManager.extend() with it';
+      throw new ConfigError(`Nothing handles the type ${quote(entry.type)}. Register ${fix}.`);
+    }
+    await this.#leaving.get(entry.name);
+    return this.#services.trace.tap(await create(entry), entry.name);
+  }
+
+  #forget(client: Client): void {
+    const { name } = client;
+    // A tick later, when the close that is under way has told its server to go.
+    const gone = Promise.all([this.#leaving.get(name), Promise.resolve().then(() => client.close())]);
+    this.#clients.delete(name);
+    this.#leaving.set(
+      name,
+      gone.then(() => undefined),
+    );
+  }
+}

@@ -1,0 +1,216 @@
+import { check, oneOf } from '../../../src/app/config/values.ts';
+import { quote } from '../../../src/app/printable.ts';
+import { type Fields, toError } from '../../../src/app/unknown.ts';
+import type { Entry } from '../config/entry.ts';
+import { isRepeatable } from '../protocol/repeatable.ts';
+import { knows } from '../protocol/dialect/features.ts';
+import { MODERN, type Revision } from '../protocol/revisions.ts';
+import { ErrorCode, RpcError } from '../protocol/rpc-error.ts';
+import { isPrompt, isResource, isResourceTemplate, isTool } from '../protocol/shapes.ts';
+import type * as Mcp from '../protocol/types.ts';
+import { LOG_LEVELS } from '../protocol/types.ts';
+import { ConnectionError } from '../transport/connection-error.ts';
+import { Emitter } from '../transport/emitter.ts';
+import type { Call } from './call.ts';
+import type { ClientStatus } from './connection.ts';
+import * as expect from './expectations.ts';
+import { listAll } from './lists.ts';
+import type { CallOptions, ClientOptions } from './options.ts';
+import { passes } from './patterns.ts';
+import { type ClientEvents, type ClientSetup, Session } from './session.ts';
+import type { ResourceListener } from './subscriptions.ts';
+
+/** What to complete, and the text so far. `context` holds the arguments that are already filled in. */
+export type CompleteRequest = {
+  ref: { type: 'ref/prompt'; name: string } | { type: 'ref/resource'; uri: string };
+  argument: { name: string; value: string };
+  context?: { arguments?: Record<string, string> };
+};
+
+const NO_OPTIONS: CallOptions = {};
+
+/**
+ * Talks to one server, in whichever revision that speaks. It starts the server on first use, and calls made
+ * before it is ready wait for it.
+ *
+ * @example
+ * const { content } = await clientManager.client('neo4j').callTool('get-schema');
+ */
+export class Client extends Emitter<ClientEvents> {
+  readonly name: string;
+  readonly #entry: Entry;
+  readonly #session: Session;
+
+  /** @internal */
+  constructor(setup: ClientSetup, options: ClientOptions = {}) {
+    super(setup.logger);
+    this.name = setup.entry.name;
+    this.#entry = setup.entry;
+    this.#session = new Session(setup, options, {
+      emit: (event, ...args) => this.emit(event, ...args),
+      isHeard: (event) => this.isHeard(event),
+      secondChance: (call, error) => this.#secondChance(call, error),
+    });
+  }
+
+  get status(): ClientStatus {
+    return this.#session.connection.status;
+  }
+
+  /** Why the server last failed, until it is up again. */
+  get error(): ConnectionError | undefined {
+    return this.#session.connection.error;
+  }
+
+  /** That of the latest process. */
+  get pid(): number | undefined {
+    return this.#session.connection.details.pid;
+  }
+
+  get stderrTail(): string {
+    return this.#session.connection.details.stderr ?? '';
+  }
+
+  get protocolVersion(): Revision | undefined {
+    return this.#session.connection.greeting?.revision;
+  }
+
+  get serverInfo(): Mcp.Implementation | undefined {
+    return this.#session.connection.greeting?.serverInfo;
+  }
+
+  get capabilities(): Mcp.Capabilities | undefined {
+    return this.#session.connection.greeting?.capabilities;
+  }
+
+  get instructions(): string | undefined {
+    return this.#session.connection.greeting?.instructions;
+  }
+
+  override on<Event extends keyof ClientEvents>(
+    event: Event,
+    listener: (...args: ClientEvents[Event]) => unknown,
+  ): () => void {
+    const unsubscribe = super.on(event, listener);
+    void this.#session.hearLists();
+    return unsubscribe;
+  }
+
+  async ready(): Promise<void> {
+    await this.#session.whileUp(() => undefined);
+  }
+
+  async listTools(options = NO_OPTIONS): Promise<Mcp.Tool[]> {
+    return (await listAll(this.#session, 'tools/list', isTool, options)).filter(({ name }) =>
+      this.#allows(name),
+    );
+  }
+
+  listResources(options = NO_OPTIONS): Promise<Mcp.Resource[]> {
+    return listAll(this.#session, 'resources/list', isResource, options);
+  }
+
+  listResourceTemplates(options = NO_OPTIONS): Promise<Mcp.ResourceTemplate[]> {
+    return listAll(this.#session, 'resources/templates/list', isResourceTemplate, options);
+  }
+
+  listPrompts(options = NO_OPTIONS): Promise<Mcp.Prompt[]> {
+    return listAll(this.#session, 'prompts/list', isPrompt, options);
+  }
+
+  /** A tool that fails gives a result with `isError`. Only a call that fails rejects. */
+  callTool(name: string, args: Readonly<Fields> = {}, options = NO_OPTIONS): Promise<Mcp.CallToolResult> {
+    if (!this.#allows(name)) return Promise.reject(this.#denial(name));
+    return this.#session.call('tools/call', { name, arguments: args }, options, expect.toolResult);
+  }
+
+  readResource(uri: string, options = NO_OPTIONS): Promise<Mcp.ReadResourceResult> {
+    return this.#session.cachedCall(
+      `resources/read ${uri}`,
+      'resources/read',
+      { uri },
+      options,
+      expect.resourceResult,
+    );
+  }
+
+  getPrompt(
+    name: string,
+    args?: Readonly<Record<string, string>>,
+    options = NO_OPTIONS,
+  ): Promise<Mcp.GetPromptResult> {
+    return this.#session.call('prompts/get', { name, arguments: args }, options, expect.promptResult);
+  }
+
+  complete(request: CompleteRequest, options = NO_OPTIONS): Promise<Mcp.Completion> {
+    return this.#session.whileUp(async (_link, { revision }) => {
+      const params = knows(revision, 'completionContext') ? request : { ...request, context: undefined };
+      return (await this.#session.call('completion/complete', params, options, expect.completionResult))
+        .completion;
+    });
+  }
+
+  /** Gives the function that ends the subscription. It is renewed whenever the server starts again. */
+  subscribe(uri: string, listener: ResourceListener): Promise<() => Promise<void>> {
+    return this.#session.subscribe(uri, listener);
+  }
+
+  /** Asks for logs of this level and above, which come as `notification` events. It holds across restarts. */
+  async setLogLevel(level: Mcp.LogLevel, options = NO_OPTIONS): Promise<void> {
+    check('The log level', level, oneOf(...LOG_LEVELS));
+    await this.#session.whileUp((_link, { revision, capabilities }) => {
+      this.#session.rememberLogLevel(level);
+      if (revision === MODERN || !capabilities.logging) return undefined;
+      return this.#session.call('logging/setLevel', { level }, options, expect.anyResult);
+    });
+  }
+
+  /** Any request, with its result as it came. */
+  request(method: string, params?: Readonly<Fields>, options = NO_OPTIONS): Promise<Fields> {
+    const tool = method === 'tools/call' ? String(params?.name) : undefined;
+    if (tool !== undefined && !this.#allows(tool)) return Promise.reject(this.#denial(tool));
+    return this.#session.call(method, params, options, expect.anyResult);
+  }
+
+  /** One that cannot be sent is a `warning`. */
+  notify(method: string, params?: Readonly<Fields>): void {
+    this.#session
+      .whileUp((link) => link.transport.send({ jsonrpc: '2.0', method, params }))
+      .catch((error: unknown) => this.#session.warn(toError(error)));
+  }
+
+  /** Fails the calls that are running. When it resolves, the server and all that it started are gone. */
+  close(): Promise<void> {
+    return this.#session.connection.close();
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
+  }
+
+  #allows(tool: string): boolean {
+    return passes(this.#entry.allowTools, this.#entry.denyTools, tool);
+  }
+
+  #denial(tool: string): ConnectionError {
+    const hint = 'The allowTools or denyTools of its entry rule it out.';
+    return new ConnectionError('DENIED', `may not be asked for the tool ${quote(tool)}`, {
+      server: this.name,
+      hint,
+    });
+  }
+
+  #secondChance({ method, params }: Call, error: Error): Promise<boolean> | undefined {
+    if (error instanceof RpcError && error.code === ErrorCode.headerMismatch && method === 'tools/call') {
+      // The tool has not run, and its listing tells the transport which headers it wants.
+      this.#session.cache.invalidate('tools');
+      return this.listTools().then(() => true);
+    }
+    const isCrash = error instanceof ConnectionError && (error.code === 'EXITED' || error.code === 'CLOSED');
+    if (!isCrash || !this.#entry.retry || this.status === 'closed') return undefined;
+    const listed = method === 'tools/call' ? this.listTools() : Promise.resolve([]);
+    return listed.then((tools) =>
+      isRepeatable(method, () => tools.find(({ name }) => name === params?.name)),
+    );
+  }
+}

@@ -1,0 +1,114 @@
+import { formatDuration } from '../../../src/app/config/values.ts';
+import { ExplainedError } from '../../../src/app/errors.ts';
+import { messageOf } from '../../../src/app/unknown.ts';
+import { abortable, type Awaitable } from '../../../src/app/waiting.ts';
+import type { Loop } from '../../../src/loop/loop.ts';
+import type { Entry } from '../config/entry.ts';
+import { MODERN } from '../protocol/revisions.ts';
+import { RpcError } from '../protocol/rpc-error.ts';
+import { ConnectionError } from '../transport/connection-error.ts';
+import type { Transport } from '../transport/transport.ts';
+import type { Link } from './link.ts';
+import { type Greeting, Negotiation, type Offer } from './negotiation.ts';
+import type { Supervisor } from './supervisor.ts';
+
+export interface LauncherOptions {
+  readonly entry: Entry;
+  readonly loop: Loop;
+  readonly offer: Offer;
+  readonly supervisor: Supervisor;
+  createTransport(): Awaitable<Transport>;
+  /** The link's loss must retire its transport. */
+  createLink(transport: Transport): Link;
+}
+
+/** Starts a server and greets it, within `startTimeout`. It remembers the era from one start to the next. */
+export class Launcher {
+  readonly #options: LauncherOptions;
+  #isLegacy = false;
+
+  constructor(options: LauncherOptions) {
+    this.#options = options;
+  }
+
+  /** Rejects with a `ConnectionError`, and leaves no link alive then. */
+  async launch(closing: AbortSignal): Promise<[Link, Greeting]> {
+    const { entry, loop } = this.#options;
+    const stop = new AbortController();
+    const onClose = (): void => stop.abort(closing.reason);
+    const limit = entry.startTimeout;
+    const timer = limit === false ? undefined : loop.after(limit, () => stop.abort(tooSlow(limit)));
+    closing.addEventListener('abort', onClose);
+    try {
+      closing.throwIfAborted();
+      const started = await this.#launch(stop.signal);
+      this.#isLegacy = started[1].revision !== MODERN;
+      return started;
+    } catch (error) {
+      if (error instanceof ConnectionError && error.cause instanceof RpcError) this.#isLegacy = false;
+      throw toConnectionError(error).with({ server: entry.name });
+    } finally {
+      timer?.cancel();
+      closing.removeEventListener('abort', onClose);
+    }
+  }
+
+  async #launch(signal: AbortSignal): Promise<[Link, Greeting]> {
+    const { entry, supervisor } = this.#options;
+    const protocol = entry.protocol === 'auto' && this.#isLegacy ? 'legacy' : entry.protocol;
+    try {
+      return await this.#attempt(protocol, signal);
+    } catch (error) {
+      const died = error instanceof ConnectionError && (error.code === 'EXITED' || error.code === 'CLOSED');
+      if (protocol !== 'auto' || !died || error.requestId !== undefined || signal.aborted) throw error;
+    }
+    // The probe may be what killed it.
+    await abortable(supervisor.gone, signal);
+    return this.#attempt('legacy', signal);
+  }
+
+  async #attempt(protocol: Entry['protocol'], signal: AbortSignal): Promise<[Link, Greeting]> {
+    const { loop, offer } = this.#options;
+    const link = this.#options.createLink(
+      await abortable((async () => this.#options.createTransport())(), signal),
+    );
+    const onAbort = (): void => link.lose(toConnectionError(signal.reason));
+    signal.addEventListener('abort', onAbort);
+    try {
+      signal.throwIfAborted();
+      await abortable(link.transport.start(), link.signal);
+      const greeting = await new Negotiation(link, loop, offer, protocol).run();
+      // A probe or ping that was ignored will never be answered.
+      for (const ignored of link.ledger.takeAll()) ignored.resolve({});
+      link.signal.throwIfAborted();
+      return [link, greeting];
+    } catch (error) {
+      if (link.loss) throw toConnectionError(error);
+      link.lose(toConnectionError(error));
+      throw link.loss;
+    } finally {
+      signal.removeEventListener('abort', onAbort);
+    }
+  }
+}
+
+function tooSlow(limit: number): ConnectionError {
+  const hint = 'If it is only slow, as a first npx download is, raise that key.';
+  return new ConnectionError('TIMEOUT', `did not start within startTimeout (${formatDuration(limit)})`, {
+    hint,
+  });
+}
+
+export function toConnectionError(error: unknown): ConnectionError {
+  if (error instanceof ConnectionError) return error;
+  const facts = { hint: messageOf(error), cause: error };
+  if (!(error instanceof RpcError)) {
+    return new ConnectionError(
+      'SPAWN_FAILED',
+      error instanceof ExplainedError ? 'cannot be used' : 'could not be started',
+      facts,
+    );
+  }
+  const code = /version|revision/i.test(error.message) ? 'UNSUPPORTED_PROTOCOL' : 'INVALID_RESPONSE';
+  return new ConnectionError(code, `refused initialize with the error ${error.code}`, facts);
+}

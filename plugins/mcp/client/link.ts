@@ -1,0 +1,142 @@
+import { printable } from '../../../src/app/printable.ts';
+import type { Fields } from '../../../src/app/unknown.ts';
+import type { Message, RequestId, RpcFailure, RpcNotification, RpcRequest } from '../protocol/messages.ts';
+import { ConnectionError, type Facts, requestIdOf } from '../transport/connection-error.ts';
+import { errorOf, Ledger, type Pending } from '../transport/ledger.ts';
+import type { Origin, Transport } from '../transport/transport.ts';
+
+/** A request of ours on the wire. */
+export interface Exchange extends Pending {
+  /** What errors call it. */
+  readonly phase: string;
+  /** It is meant to stay unanswered, as a subscription is. */
+  readonly isStanding?: boolean;
+}
+
+export interface LinkOwner {
+  readonly name: string;
+  requested(request: RpcRequest, link: Link, origin?: Origin): void;
+  notified(notification: RpcNotification, link: Link, origin?: Origin): void;
+  stderr(line: string): void;
+  warn(warning: Error): void;
+  /** Gives the error that the link's requests fail with. */
+  lost(link: Link, error: ConnectionError): ConnectionError;
+}
+
+/** One run of a server: its transport, and the requests that wait for it. Once lost, it sends and hears nothing. */
+export class Link {
+  readonly transport: Transport;
+  readonly ledger = new Ledger<Exchange>();
+  readonly #owner: LinkOwner;
+  readonly #losing = new AbortController();
+  #loss: ConnectionError | undefined;
+
+  constructor(transport: Transport, owner: LinkOwner) {
+    this.transport = transport;
+    this.#owner = owner;
+    transport.on('message', (message, origin) => this.#receive(message, origin));
+    transport.on('error', (error) => this.#fault(error));
+    transport.on('stderr', (line) => owner.stderr(line));
+    transport.on('closing', (cause) => this.lose(this.#explain(cause)));
+  }
+
+  get loss(): ConnectionError | undefined {
+    return this.#loss;
+  }
+
+  /** Aborts when the link is lost. */
+  get signal(): AbortSignal {
+    return this.#losing.signal;
+  }
+
+  /** An error about this server, with all that the transport knows of it. */
+  error(code: ConnectionError['code'], what: string, facts?: Facts): ConnectionError {
+    return this.#informed(new ConnectionError(code, what, facts));
+  }
+
+  /** Sends the request of an exchange that the ledger holds under `id`. If that throws, it holds it no more. */
+  send(id: RequestId, method: string, params: Fields | undefined): void {
+    try {
+      if (this.#loss) throw this.#loss;
+      this.transport.send({ jsonrpc: '2.0', id, method, params });
+    } catch (error) {
+      this.ledger.take(id);
+      throw error instanceof ConnectionError ? this.#informed(error) : error;
+    }
+  }
+
+  /** A request with no timeout and no questions. */
+  request(method: string, params?: Fields): Promise<Fields> {
+    return new Promise((resolve, reject) =>
+      this.send(this.ledger.add({ phase: method, resolve, reject }), method, params),
+    );
+  }
+
+  /** For a message that nothing waits on: it is dropped if the server cannot take it. */
+  offer(message: Message): void {
+    try {
+      if (!this.#loss) this.transport.send(message);
+    } catch (error) {
+      if (!(error instanceof ConnectionError)) throw error;
+    }
+  }
+
+  /** Gives up on a request, and tells the server once. */
+  withdraw(requestId: RequestId, reason: string): void {
+    if (!this.ledger.take(requestId)) return;
+    this.offer({ jsonrpc: '2.0', method: 'notifications/cancelled', params: { requestId, reason } });
+  }
+
+  lose(error: ConnectionError): void {
+    if (this.#loss) return;
+    this.#loss = this.#informed(error);
+    const loss = (this.#loss = this.#owner.lost(this, this.#loss));
+    for (const exchange of this.ledger.takeAll()) exchange.reject(loss.with({ phase: exchange.phase }));
+    this.#losing.abort(loss);
+  }
+
+  #receive(message: Message, origin?: Origin): void {
+    if (this.#loss) return;
+    if (message.method === undefined) {
+      if (!this.ledger.settle(message) && message.error && (message.id ?? undefined) === undefined)
+        this.#unaddressed(message);
+    } else if (message.id === undefined) {
+      this.#owner.notified(message, this, origin);
+    } else {
+      this.#owner.requested(message, this, origin);
+    }
+  }
+
+  /** A server that could not read a request cannot name it. With one waiting, that is the one. */
+  #unaddressed({ error }: RpcFailure): void {
+    const [only, other] = [...this.ledger.entries()].filter(([, { isStanding }]) => !isStanding);
+    if (only && !other) this.ledger.take(only[0])?.reject(errorOf(error));
+    else
+      this.#owner.warn(
+        this.error('INVALID_RESPONSE', `sent an error with no id: ${printable(error.message)}`),
+      );
+  }
+
+  #fault(error: Error): void {
+    if (this.#loss) return;
+    const id = requestIdOf(error);
+    const exchange = id === undefined ? undefined : this.ledger.take(id);
+    const informed =
+      error instanceof ConnectionError ? this.#informed(error.with({ phase: exchange?.phase })) : error;
+    if (exchange) exchange.reject(informed);
+    else if (id === undefined) this.#owner.warn(informed);
+  }
+
+  #explain(cause: Error | undefined): ConnectionError {
+    if (cause instanceof ConnectionError) return cause;
+    return new ConnectionError('CLOSED', 'closed the connection', {
+      cause,
+      hint: cause && printable(cause.message, 500),
+    });
+  }
+
+  #informed(error: ConnectionError): ConnectionError {
+    const { command, stdout, stderr } = this.transport.details ?? {};
+    return error.with({ server: this.#owner.name, command, stdout, stderr });
+  }
+}

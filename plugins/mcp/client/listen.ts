@@ -1,0 +1,72 @@
+import { ignore } from '../../../src/app/logger.ts';
+import { type Fields, fieldsOf } from '../../../src/app/unknown.ts';
+import { deferred, sleep } from '../../../src/app/waiting.ts';
+import type { Loop } from '../../../src/loop/loop.ts';
+import type { RequestId } from '../protocol/messages.ts';
+import { ErrorCode, RpcError } from '../protocol/rpc-error.ts';
+import type { Exchange, Link } from './link.ts';
+
+const FIRST_PAUSE = 500;
+const LONGEST_PAUSE = 30_000;
+
+/** A modern `subscriptions/listen`. Once acknowledged, it is opened again whenever it ends on a link that lives. */
+export class Listen implements Exchange {
+  readonly phase = 'subscriptions/listen';
+  readonly isStanding = true;
+  /** The resource that it is for, if any. */
+  readonly uri: string | undefined;
+  readonly #link: Link;
+  readonly #loop: Loop;
+  readonly #params: Fields | undefined;
+  readonly #acknowledged = deferred<Fields>();
+  #id: RequestId | undefined;
+  /** Absent until the first acknowledgement. */
+  #pause: number | undefined;
+  #isClosed = false;
+
+  constructor(link: Link, loop: Loop, params: Fields | undefined, uri?: string) {
+    this.#link = link;
+    this.#loop = loop;
+    this.#params = params;
+    this.uri = uri;
+  }
+
+  /** Gives the notifications that the server agreed to send. */
+  open(): Promise<Fields> {
+    this.#send();
+    return this.#acknowledged.promise;
+  }
+
+  acknowledge({ notifications }: Fields): void {
+    this.#pause = FIRST_PAUSE;
+    this.#acknowledged.resolve(fieldsOf(notifications));
+  }
+
+  close(): void {
+    this.#isClosed = true;
+    if (this.#id !== undefined) this.#link.withdraw(this.#id, 'Unsubscribed.');
+  }
+
+  resolve(): void {
+    this.reject(
+      new RpcError(ErrorCode.internal, 'The server ended the subscription before it acknowledged it.'),
+    );
+  }
+
+  reject(error: unknown): void {
+    const pause = this.#pause;
+    if (pause === undefined) return this.#acknowledged.reject(error);
+    if (this.#link.loss) return;
+    this.#pause = Math.min(2 * pause, LONGEST_PAUSE);
+    sleep(this.#loop, pause, this.#link.signal).then(() => this.#send(), ignore);
+  }
+
+  #send(): void {
+    if (this.#isClosed) return;
+    try {
+      this.#link.send((this.#id = this.#link.ledger.add(this)), this.phase, this.#params);
+    } catch (error) {
+      this.reject(error);
+    }
+  }
+}

@@ -1,0 +1,95 @@
+import { printable } from '../../../src/app/printable.ts';
+import { type Fields, messageOf } from '../../../src/app/unknown.ts';
+import { onAbort } from '../../../src/app/waiting.ts';
+import { shapeAnswer } from '../protocol/dialect/questions.ts';
+import { isRequestId, type RequestId, type RpcRequest } from '../protocol/messages.ts';
+import { LATEST_LEGACY, type Revision } from '../protocol/revisions.ts';
+import { ErrorCode, isRpcError, RpcError } from '../protocol/rpc-error.ts';
+import type { Origin } from '../transport/transport.ts';
+import { answer, HANDLER_NAMES, handlersFor } from './answer.ts';
+import type { Attribution } from './attribution.ts';
+import type { Call } from './call.ts';
+import type { Link } from './link.ts';
+import type { ClientOptions } from './options.ts';
+
+const MAX_OPEN = 1000;
+
+/** Answers the requests that a legacy server sends. */
+export class ServerRequests {
+  readonly #options: ClientOptions;
+  readonly #attribution: Attribution;
+  readonly #warn: (warning: Error) => void;
+  readonly #open = new Map<RequestId, AbortController>();
+
+  constructor(options: ClientOptions, attribution: Attribution, warn: (warning: Error) => void) {
+    this.#options = options;
+    this.#attribution = attribution;
+    this.#warn = warn;
+  }
+
+  receive(request: RpcRequest, link: Link, revision: Revision | undefined, origin?: Origin): void {
+    const { id, method } = request;
+    if (method === 'ping') return link.offer({ jsonrpc: '2.0', id, result: {} });
+    if (this.#open.size >= MAX_OPEN || this.#open.has(id)) {
+      const reason = this.#open.has(id) ? 'A request with this id' : `The limit of ${MAX_OPEN} requests`;
+      return refuse(link, id, new RpcError(ErrorCode.internal, `${reason} is still being answered.`));
+    }
+    const controller = new AbortController();
+    const suspects = this.#attribution.suspects(link, origin);
+    const cleanups = [
+      ...suspects.flatMap((call) => call.deadlines?.hold() ?? []),
+      onAbort(link.signal, () => controller.abort(link.loss)),
+      () => this.#open.delete(id),
+    ];
+    const finish = (): void => cleanups.splice(0).forEach((cleanup) => cleanup());
+    this.#open.set(id, controller);
+    onAbort(controller.signal, finish);
+    this.#answer(request, suspects, controller.signal, origin)
+      .then((result) => {
+        if (controller.signal.aborted) return;
+        link.offer({ jsonrpc: '2.0', id, result: shapeAnswer(revision ?? LATEST_LEGACY, method, result) });
+      })
+      .catch((error: unknown) => {
+        if (!controller.signal.aborted) refuse(link, id, this.#toRpcError(method, error));
+      })
+      .finally(finish);
+  }
+
+  cancel({ requestId }: Fields): void {
+    if (!isRequestId(requestId)) return;
+    this.#open.get(requestId)?.abort(new DOMException('The server withdrew its request.', 'AbortError'));
+  }
+
+  async #answer(
+    { method, params = {} }: RpcRequest,
+    suspects: Call[],
+    signal: AbortSignal,
+    origin?: Origin,
+  ): Promise<Fields> {
+    const handler = HANDLER_NAMES.get(method);
+    const call = handler && this.#attribution.sole(suspects, origin, (each) => each.options[handler]);
+    if (handler && !call && !this.#options[handler] && suspects.some((each) => each.options[handler])) {
+      throw new RpcError(
+        ErrorCode.internal,
+        `Several calls are running, and nothing tells which of them ${method} belongs to.`,
+      );
+    }
+    return answer(method, params, handlersFor(this.#options, call?.options), { signal });
+  }
+
+  #toRpcError(method: string, error: unknown): RpcError {
+    if (isRpcError(error)) return error;
+    this.#warn(
+      new Error(`The handler of ${printable(method)} failed: ${messageOf(error)}`, { cause: error }),
+    );
+    return new RpcError(ErrorCode.internal, messageOf(error));
+  }
+}
+
+function refuse(link: Link, id: RequestId, error: RpcError): void {
+  try {
+    link.offer({ jsonrpc: '2.0', id, error: error.toJSON() });
+  } catch {
+    link.offer({ jsonrpc: '2.0', id, error: { code: error.code, message: error.message } });
+  }
+}

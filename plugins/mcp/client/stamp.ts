@@ -1,0 +1,44 @@
+import { type Fields, fieldsOf } from '../../../src/app/unknown.ts';
+import type { RequestId } from '../protocol/messages.ts';
+import { META } from '../protocol/revisions.ts';
+import type { LogLevel } from '../protocol/types.ts';
+import { modernMeta, type Offer } from './negotiation.ts';
+import { type CallOptions, capabilitiesFor } from './options.ts';
+
+/** Gives a request the `_meta` that its era calls for. The caller's params are never changed. */
+export class Stamp {
+  readonly #offer: Offer;
+  /** What every modern request carries, made once. */
+  #usual: Fields;
+
+  constructor(offer: Offer) {
+    this.#offer = offer;
+    this.#usual = modernMeta(offer);
+  }
+
+  setLogLevel(level: LogLevel): void {
+    this.#usual = { ...this.#usual, [META.logLevel]: level };
+  }
+
+  legacy(params: Fields | undefined, progressToken?: RequestId): Fields | undefined {
+    return progressToken === undefined
+      ? params
+      : { ...params, _meta: { ...fieldsOf(params?._meta), progressToken } };
+  }
+
+  modern(params: Fields | undefined, options: CallOptions, progressToken?: RequestId): Fields {
+    const own = this.#ownTerms(options);
+    if (!own && params?._meta === undefined && progressToken === undefined)
+      return { ...params, _meta: this.#usual };
+    const _meta = { ...this.#usual, ...fieldsOf(params?._meta), ...own };
+    return { ...params, _meta: progressToken === undefined ? _meta : { ..._meta, progressToken } };
+  }
+
+  #ownTerms(options: CallOptions): Fields | undefined {
+    const { onBehalf, onElicit, onSample, onRoots } = options;
+    if (onBehalf)
+      return { [META.clientCapabilities]: onBehalf.capabilities, [META.logLevel]: onBehalf.logLevel };
+    if (!onElicit && !onSample && !onRoots) return undefined;
+    return { [META.clientCapabilities]: { ...capabilitiesFor(options), ...this.#offer.capabilities } };
+  }
+}

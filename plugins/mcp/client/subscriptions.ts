@@ -1,0 +1,139 @@
+import { formatDuration } from '../../../src/app/config/values.ts';
+import { ignore } from '../../../src/app/logger.ts';
+import { printable } from '../../../src/app/printable.ts';
+import { type Fields, fieldsOf, isStrings, messageOf } from '../../../src/app/unknown.ts';
+import { within } from '../../../src/app/waiting.ts';
+import type { Loop } from '../../../src/loop/loop.ts';
+import { isRequestId } from '../protocol/messages.ts';
+import { LIST_KINDS } from '../protocol/methods.ts';
+import { META, MODERN } from '../protocol/revisions.ts';
+import { ErrorCode, RpcError } from '../protocol/rpc-error.ts';
+import type { Link } from './link.ts';
+import { Listen } from './listen.ts';
+import type { Greeting } from './negotiation.ts';
+
+export type ResourceListener = (uri: string) => unknown;
+
+export interface SubscriptionHost {
+  readonly loop: Loop;
+  /** How long a server has to confirm. */
+  readonly patience: number;
+  stamp(params: Fields): Fields | undefined;
+  warn(warning: Error): void;
+}
+
+interface Watch {
+  readonly listeners: Set<{ listener: ResourceListener }>;
+  /** Gives the function that ends it on the server. */
+  opened: Promise<() => unknown>;
+}
+
+/** The changes that a client wants to hear of, in the way of either era, from one run of the server to the next. */
+export class Subscriptions {
+  readonly #host: SubscriptionHost;
+  readonly #watches = new Map<string, Watch>();
+  /** The link on which list changes have been asked for. */
+  #listsAskedOn: Link | undefined;
+
+  constructor(host: SubscriptionHost) {
+    this.#host = host;
+  }
+
+  get hasResources(): boolean {
+    return this.#watches.size > 0;
+  }
+
+  /** The listeners of one URI share one subscription. */
+  async add(
+    link: Link,
+    greeting: Greeting,
+    uri: string,
+    listener: ResourceListener,
+  ): Promise<() => Promise<void>> {
+    const watch = this.#watches.get(uri) ?? { listeners: new Set(), opened: this.#open(link, greeting, uri) };
+    const own = { listener };
+    const end = async (): Promise<void> => {
+      if (!watch.listeners.delete(own) || watch.listeners.size > 0) return;
+      this.#watches.delete(uri);
+      await watch.opened
+        .then((close) => (this.#watches.has(uri) && greeting.revision !== MODERN ? undefined : close()))
+        .catch(ignore);
+    };
+    this.#watches.set(uri, watch);
+    watch.listeners.add(own);
+    await watch.opened.catch(async (error: unknown) => {
+      await end();
+      throw error;
+    });
+    return end;
+  }
+
+  /** Subscribes a new run to all that the last one was. */
+  restore(link: Link, greeting: Greeting): Promise<unknown>[] {
+    return Array.from(this.#watches, ([uri, watch]) =>
+      (watch.opened = this.#open(link, greeting, uri)).catch((error: unknown) => {
+        if (link.loss) return;
+        const hint = messageOf(error);
+        this.#host.warn(
+          link.error('INVALID_RESPONSE', `did not renew the subscription to ${printable(uri)}`, { hint }),
+        );
+      }),
+    );
+  }
+
+  /** A legacy server tells of list changes unasked. */
+  async askForLists(link: Link, { revision, capabilities }: Greeting): Promise<void> {
+    const kinds = LIST_KINDS.filter((kind) => capabilities[kind]?.listChanged);
+    if (revision !== MODERN || kinds.length === 0 || this.#listsAskedOn === link) return;
+    this.#listsAskedOn = link;
+    const notifications = Object.fromEntries(kinds.map((kind) => [`${kind}ListChanged`, true]));
+    await new Listen(link, this.#host.loop, this.#host.stamp({ notifications })).open().catch(ignore);
+  }
+
+  acknowledged(params: Fields, link: Link): void {
+    streamOf(params, link)?.acknowledge(params);
+  }
+
+  /** Whom an update is for. A server may report a part of the resource that was subscribed to. */
+  listenersOf(uri: string, params: Fields, link: Link): ResourceListener[] {
+    const subscribed = streamOf(params, link)?.uri;
+    const wholes = Array.from(uri.matchAll(/\//g), ({ index }) => [
+      uri.slice(0, index),
+      uri.slice(0, index + 1),
+    ]);
+    const uris = new Set(subscribed === undefined ? [uri, ...wholes.slice(0, 100).flat()] : [subscribed]);
+    return [...uris].flatMap((each) =>
+      [...(this.#watches.get(each)?.listeners ?? [])].map(({ listener }) => listener),
+    );
+  }
+
+  async #open(link: Link, { revision }: Greeting, uri: string): Promise<() => unknown> {
+    if (revision !== MODERN) {
+      await this.#confirmed(link, link.request('resources/subscribe', { uri }));
+      return () => this.#confirmed(link, link.request('resources/unsubscribe', { uri }));
+    }
+    const params = this.#host.stamp({ notifications: { resourceSubscriptions: [uri] } });
+    const stream = new Listen(link, this.#host.loop, params, uri);
+    try {
+      const { resourceSubscriptions } = await this.#confirmed(link, stream.open());
+      if (isStrings(resourceSubscriptions) && resourceSubscriptions.length > 0) return () => stream.close();
+      throw new RpcError(ErrorCode.methodNotFound, `The server sends no updates of ${printable(uri)}.`);
+    } catch (error) {
+      stream.close();
+      throw error;
+    }
+  }
+
+  async #confirmed(link: Link, confirmation: Promise<Fields>): Promise<Fields> {
+    const { loop, patience } = this.#host;
+    const confirmed = await within(loop, patience, confirmation);
+    if (confirmed) return confirmed;
+    throw link.error('TIMEOUT', `did not confirm a subscription within ${formatDuration(patience)}`);
+  }
+}
+
+function streamOf(params: Fields, link: Link): Listen | undefined {
+  const id = fieldsOf(params._meta)[META.subscriptionId];
+  const exchange = isRequestId(id) ? link.ledger.get(id) : undefined;
+  return exchange instanceof Listen ? exchange : undefined;
+}

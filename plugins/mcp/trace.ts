@@ -1,0 +1,56 @@
+import { ConfigError } from '../../src/app/errors.ts';
+import type { Logger } from '../../src/app/logger.ts';
+import { messageOf } from '../../src/app/unknown.ts';
+import type { Message } from './protocol/messages.ts';
+import { serialize } from './transport/json.ts';
+import type { SendContext, Transport } from './transport/transport.ts';
+
+const FORMAT_VERSION = 1;
+
+/** Appends each message of the transports that it taps to a file, as JSON Lines. With no file it does nothing. */
+export class Trace {
+  readonly #logger: Logger;
+  #descriptor: number | undefined;
+
+  constructor(path: string | undefined, logger: Logger) {
+    this.#logger = logger;
+    try {
+      if (path !== undefined)
+        this.#descriptor = process.getBuiltinModule('node:fs').openSync(path, 'a', 0o600);
+    } catch (error) {
+      throw new ConfigError(`Cannot open the trace file: ${messageOf(error)}`, { cause: error });
+    }
+  }
+
+  /** Gives the same transport. */
+  tap<T extends Transport>(transport: T, server: string): T {
+    if (this.#descriptor === undefined) return transport;
+    const send = transport.send.bind(transport);
+    transport.on('message', (message) => this.#record(server, 'in', message));
+    return Object.assign(transport, {
+      send: (message: Message, context?: SendContext) => {
+        send(message, context);
+        this.#record(server, 'out', message);
+      },
+    });
+  }
+
+  close(): void {
+    if (this.#descriptor !== undefined) process.getBuiltinModule('node:fs').closeSync(this.#descriptor);
+    this.#descriptor = undefined;
+  }
+
+  /** Written at once, since a trace is wanted most when the process is about to die. */
+  #record(server: string, direction: 'in' | 'out', message: Message): void {
+    if (this.#descriptor === undefined) return;
+    const head = JSON.stringify({ v: FORMAT_VERSION, time: new Date(), server, direction }).slice(0, -1);
+    try {
+      process
+        .getBuiltinModule('node:fs')
+        .appendFileSync(this.#descriptor, `${head},"message":${serialize(message)}}\n`);
+    } catch (error) {
+      this.#logger.warn(`The trace has stopped: ${messageOf(error)}`);
+      this.close();
+    }
+  }
+}

@@ -1,0 +1,108 @@
+import { writeStderr } from '../../../src/app/logger.ts';
+import { quote } from '../../../src/app/printable.ts';
+import type { Sketch, SketchContext } from '../../../src/app/sketch.ts';
+import type { Message } from '../../mcp/protocol/messages.ts';
+import { Dispatcher } from '../../mcp/server/dispatcher.ts';
+import { ServerRegistry } from '../../mcp/server/registry.ts';
+import type { Servable } from '../../mcp/server/servable.ts';
+import { Trace } from '../../mcp/trace.ts';
+import { StdioSettings } from '../config.ts';
+import { MailQueue } from './mail-queue.ts';
+import { StdioServerTransport } from './stdio-server-transport.ts';
+import { Watchdogs } from './watchdogs.ts';
+
+/** A plain message, or whatever else must happen in its place in the input. */
+export type Mail = Message | (() => void);
+
+/**
+ * Serves one server on stdio: each frame handles the lines that came since the last. The stdio provider
+ * offers it as `mcp:cli <name>`.
+ *
+ * @example
+ * app.sketch({ name: 'serve', ownsStdout: true, create: (context) => new StdioServerSketch(context, server) });
+ */
+export class StdioServerSketch implements Sketch<Mail> {
+  readonly refreshRate: number;
+  readonly #name: string;
+  readonly #stop: (exitCode?: number) => void;
+  readonly #transport: StdioServerTransport;
+  readonly #mail: MailQueue<Mail>;
+  readonly #dispatcher: Dispatcher;
+  readonly #watchdogs: Watchdogs;
+
+  constructor({ app, loop, args, stdout, stop }: SketchContext<Mail>, server: Servable) {
+    const settings = app.get(StdioSettings);
+    const transport = new StdioServerTransport({
+      loop: app.loop,
+      stdout,
+      maxLineBytes: settings.maxLineBytes,
+    });
+    this.refreshRate = settings.refreshRate;
+    this.#name = args[0] ?? server.service?.info.name ?? 'server';
+    this.#stop = stop;
+    this.#transport = transport;
+    this.#mail = new MailQueue(loop, transport, (mail) =>
+      typeof mail === 'function' ? mail() : this.#dispatcher.receive(mail),
+    );
+    this.#watchdogs = new Watchdogs(
+      app.loop,
+      process.stdin.isTTY ? { handshake: false, ping: false } : settings,
+      {
+        isDeaf: () => transport.congested || !this.#mail.isEmpty,
+        ping: () => this.#dispatcher.ping(),
+        giveUp: (reason) => this.#giveUp(reason),
+      },
+    );
+    this.#dispatcher = new Dispatcher(server, app.get(Trace).tap(transport, this.#name), {
+      ...app.get(ServerRegistry).options,
+      ...settings.server,
+      notifications: settings.notifications,
+      onState: (state) => this.#watchdogs.enter(state),
+    });
+  }
+
+  async boot(): Promise<void> {
+    const transport = this.#transport;
+    const dispatcher = this.#dispatcher;
+    transport.on('message', (message, origin) =>
+      this.#heard(origin ? () => dispatcher.receive(message, origin) : message),
+    );
+    transport.on('error', (error) => this.#heard(() => dispatcher.fault(error)));
+    transport.on('closing', (cause) => this.#drain(cause));
+    transport.on('close', () => this.#stop());
+    if (process.stdin.isTTY) {
+      writeStderr(
+        `Serving ${quote(this.#name)} on stdio. An MCP client should start this command. ` +
+          'You can type one JSON-RPC message a line; Ctrl+D stops.\n',
+      );
+    }
+    await transport.start();
+  }
+
+  frame(mail: readonly Mail[]): void {
+    this.#mail.frame(mail);
+  }
+
+  /** No more frames come, so what is still in the mail was never accepted. */
+  shutdown(): Promise<void> {
+    this.#mail.drop();
+    return this.#transport.close();
+  }
+
+  #heard(mail: Mail): void {
+    this.#watchdogs.heard();
+    this.#mail.post(mail);
+  }
+
+  async #drain(cause: Error | undefined): Promise<void> {
+    if (cause) this.#mail.drop();
+    await this.#mail.emptied();
+    this.#watchdogs.enter('ending');
+    await this.#dispatcher.drain(cause);
+  }
+
+  #giveUp(reason: string): void {
+    writeStderr(`Stopping MCP server ${quote(this.#name)}: ${reason}\n`);
+    this.#stop(1);
+  }
+}

@@ -1,0 +1,67 @@
+import { formatDuration } from '../../../src/app/config/values.ts';
+import type { Timer } from '../../../src/loop/clock.ts';
+import type { Loop } from '../../../src/loop/loop.ts';
+import type { SessionState } from '../../mcp/server/servable.ts';
+import type { StdioSettings } from '../config.ts';
+
+export interface Watched {
+  /** Whether the server itself is not reading, so that the client's silence proves nothing. */
+  isDeaf(): boolean;
+  ping(): void;
+  giveUp(reason: string): void;
+}
+
+/** After a pause of our own, timers fire before the input that came meanwhile is read. */
+const TIME_TO_READ = 25;
+
+/** Stop a server whose legacy client never finishes the handshake, or has gone silent. */
+export class Watchdogs {
+  readonly #loop: Loop;
+  readonly #settings: Pick<StdioSettings, 'handshake' | 'ping'>;
+  readonly #watched: Watched;
+  #handshakeTimer: Timer | undefined;
+  #pingTimer: Timer | undefined;
+  #unanswered = 0;
+
+  constructor(loop: Loop, settings: Pick<StdioSettings, 'handshake' | 'ping'>, watched: Watched) {
+    this.#loop = loop;
+    this.#settings = settings;
+    this.#watched = watched;
+  }
+
+  enter(state: SessionState): void {
+    const { handshake, ping } = this.#settings;
+    if (state === 'handshake') {
+      if (handshake) this.#handshakeTimer ??= this.#awaitHandshake(handshake.timeout);
+      if (ping) this.#pingTimer ??= this.#loop.every(ping.interval, () => this.#pingOrGiveUp(ping.maxMisses));
+    } else {
+      this.#handshakeTimer?.cancel();
+      if (state === 'ending') this.#pingTimer?.cancel();
+    }
+  }
+
+  heard(): void {
+    this.#unanswered = 0;
+  }
+
+  #awaitHandshake(timeout: number): Timer {
+    const judge = (): void => {
+      if (this.#watched.isDeaf()) this.#handshakeTimer = this.#awaitHandshake(timeout);
+      else
+        this.#watched.giveUp(
+          `no notifications/initialized came within handshake.timeout (${formatDuration(timeout)}). ` +
+            'Set handshake: false in stdio.config to turn this off.',
+        );
+    };
+    return this.#loop.after(timeout, () => (this.#handshakeTimer = this.#loop.after(TIME_TO_READ, judge)));
+  }
+
+  #pingOrGiveUp(maxMisses: number): void {
+    if (this.#watched.isDeaf()) return;
+    if (this.#unanswered++ < maxMisses) return this.#watched.ping();
+    this.#watched.giveUp(
+      `the client left ${maxMisses} ping${maxMisses > 1 ? 's' : ''} in a row unanswered (ping.maxMisses). ` +
+        'Set ping: false in stdio.config to turn this off.',
+    );
+  }
+}
