@@ -19,6 +19,9 @@ export class UriTemplate {
   readonly #queryNames: string[];
 
   constructor(template: string) {
+    if (/[{}]/.test(template.replace(/\{[^{}]*\}/g, ''))) {
+      throw new Error('a brace has no partner. Write %7B or %7D for a literal one');
+    }
     const [start = '', ...parts] = template.replace(QUERY, '').split('{');
     this.#start = start;
     this.#queryNames = QUERY.exec(template)?.[1]?.split(',') ?? [];
@@ -48,9 +51,9 @@ export class UriTemplate {
   }
 
   #add(part: string): void {
-    const [expression = '', after] = part.split('}');
+    const [expression = '', after = ''] = part.split('}');
     const [, operator = '', name, star] = EXPRESSION.exec(expression) ?? [];
-    if (name === undefined || after === undefined) {
+    if (name === undefined) {
       throw new Error(
         `{${expression}} is not supported. Use {x}, {+x}, {/x}, {.x}, {#x}, {x*} or a last {?a,b}`,
       );

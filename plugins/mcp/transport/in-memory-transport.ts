@@ -54,6 +54,8 @@ export class InMemoryTransport extends BaseTransport {
   }
 
   protected release(): void {
+    this.#inbox = [];
+    this.#inboxBytes = 0;
     this.#other.#paused = false;
     this.#other.#deliver();
     void this.#other.end();

@@ -1,5 +1,5 @@
 // JSON as `JSON.parse` and `JSON.stringify` have it, but ids past 2^53 stay exact.
-import { type Fields, fieldsOf, isList, isRecord } from '../../../src/app/unknown.ts';
+import { type Fields, fieldsOf, isList } from '../../../src/app/unknown.ts';
 import type { Message } from '../protocol/messages.ts';
 import { META } from '../protocol/revisions.ts';
 import { MAX_DEPTH } from './limits.ts';
@@ -55,11 +55,7 @@ function closingQuote(text: string, opening: number): number {
 }
 
 function hasRoundedId(message: unknown): boolean {
-  if (!isRecord(message)) return false;
-  const { id, params } = message;
-  if (isRounded(id)) return true;
-  if (!isRecord(params)) return false;
-  return isRounded(params.requestId) || (isRecord(params._meta) && isRounded(params._meta.progressToken));
+  return idSlots(message).some(([holder, key]) => isRounded(holder[key]));
 }
 
 function isRounded(value: unknown): boolean {

@@ -43,9 +43,10 @@ export class Secrets {
 
   /** For text that may stop in the middle of a secret, whose start is then left out too. */
   readonly redactFragment: Redact = (text) => {
-    const safe = this.redact(text);
-    const start = this.#startOfUnfinished(safe);
-    return safe.length - start < MIN_LENGTH ? safe : `${safe.slice(0, start)}…`;
+    const start = this.#startOfUnfinished(text);
+    const hidesIt = (span: Span): boolean => span.start <= start && span.end === text.length;
+    if (text.length - start < MIN_LENGTH || this.#spansIn(text).some(hidesIt)) return this.redact(text);
+    return `${this.split(text)[0]}…`;
   };
 
   /** Cuts a stream's text so far into what is safe to print, and a rest to put before the next chunk. */

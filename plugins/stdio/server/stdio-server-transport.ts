@@ -47,7 +47,7 @@ export class StdioServerTransport extends BaseTransport {
     );
     this.#splitter = new LineSplitter(reader, maxLineBytes);
     this.#loop = options.loop ?? new Loop();
-    this.#stdin = options.stdin ?? process.stdin;
+    this.#stdin = (options.stdin ?? process.stdin).on('error', ignore);
     this.#stdout = (options.stdout ?? claimStdout()).on('error', ignore);
     this.#outbox.attach(this.#stdout);
   }
@@ -92,7 +92,7 @@ export class StdioServerTransport extends BaseTransport {
     this.#handle?.remove();
     if (!flushed) stdout.destroy();
     else if (stdout !== process.stdout) stdout.end();
-    this.#stdin.on('error', ignore).destroy();
+    this.#stdin.destroy();
   }
 
   get #isReading(): boolean {
