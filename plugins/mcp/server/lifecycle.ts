@@ -24,9 +24,9 @@ export class Lifecycle implements Terms {
     return this.#state;
   }
 
-  /** Throws unless the state accepts `method`. */
-  admit(method: string): void {
-    if (!this.#accepts(method)) {
+  /** Throws unless the state accepts `method`. In a batch, `initialize` could outlaw the rest of that batch. */
+  admit(method: string, inBatch: boolean): void {
+    if (!this.#accepts(method) || (inBatch && method === 'initialize')) {
       throw new RpcError(ErrorCode.invalidRequest, `Method [${printable(method)}] is not allowed.`);
     }
   }

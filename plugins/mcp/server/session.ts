@@ -45,7 +45,7 @@ export class Session implements PeerSession {
     if (origin && this.#refusesBatch(origin)) return;
     if (message.method === undefined) this.#asker.settle(message);
     else if (message.id === undefined) this.#notified(message);
-    else this.#requested(message, origin?.auth);
+    else this.#requested(message, origin);
   }
 
   fault(error: Error): void {
@@ -83,8 +83,8 @@ export class Session implements PeerSession {
     return true;
   }
 
-  #requested(request: RpcRequest, auth: unknown): void {
-    const round = this.#admit(request, auth);
+  #requested(request: RpcRequest, origin: Origin | undefined): void {
+    const round = this.#admit(request, origin);
     if (!round) return;
     try {
       if (round.terms.revision === MODERN) this.#serveModern(round);
@@ -96,14 +96,14 @@ export class Session implements PeerSession {
     if (round.isOpen) this.#channel.track(round);
   }
 
-  #admit(request: RpcRequest, auth: unknown): Round | undefined {
+  #admit(request: RpcRequest, origin: Origin | undefined): Round | undefined {
     const { id, method } = request;
     const meta = fieldsOf(request.params?._meta);
     try {
       const terms = isModern(method, meta) ? modernTerms(method, meta) : this.#lifecycle;
-      if (terms === this.#lifecycle) this.#lifecycle.admit(method);
+      if (terms === this.#lifecycle) this.#lifecycle.admit(method, origin?.batchIndex !== undefined);
       this.#channel.admit(id, method);
-      return new Round(this.#channel, request, meta, terms, auth);
+      return new Round(this.#channel, request, meta, terms, origin?.auth);
     } catch (error) {
       if (!isRpcError(error)) throw error;
       this.#channel.refuse(id, error);
