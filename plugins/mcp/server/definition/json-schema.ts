@@ -1,4 +1,4 @@
-import { type OutputUnit, type Schema, type SchemaDraft, Validator } from '@cfworker/json-schema';
+import type { OutputUnit, Schema, SchemaDraft } from '@cfworker/json-schema';
 import type { Verdict } from './schema.ts';
 
 const DRAFTS: readonly [mark: string, draft: SchemaDraft][] = [
@@ -9,7 +9,8 @@ const DRAFTS: readonly [mark: string, draft: SchemaDraft][] = [
 ];
 
 /** Takes the schema as text, because the library writes into the object that it is given. */
-export function checker(text: string): (value: unknown) => Verdict {
+export async function checker(text: string): Promise<(value: unknown) => Verdict> {
+  const { Validator } = await import('@cfworker/json-schema');
   const schema: Schema = JSON.parse(text);
   const draft = DRAFTS.find(([mark]) => schema.$schema?.includes(mark))?.[1] ?? '2020-12';
   const validator = new Validator(schema, draft);

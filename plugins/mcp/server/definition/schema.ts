@@ -3,6 +3,7 @@ import { printable } from '../../../../src/app/printable.ts';
 import { type Fields, isRecord, kindOf } from '../../../../src/app/unknown.ts';
 import type { Awaitable } from '../../../../src/app/waiting.ts';
 import type { JsonSchema } from '../../protocol/types.ts';
+import { checker } from './json-schema.ts';
 
 type StandardSchema = StandardSchemaV1 & StandardJSONSchemaV1;
 
@@ -68,10 +69,11 @@ function compilePlain(schema: unknown): Validator {
   if (Object.values(schema).some(isStandard))
     throw new Error('its schema is a bare set of fields. Wrap them, as in z.object({ … })');
   const text = JSON.stringify(schema);
+  let loading: Promise<(value: unknown) => Verdict> | undefined;
   let check: ((value: unknown) => Verdict) | undefined;
   return {
     json: schema,
     validate: (value) =>
-      check?.(value) ?? import('./json-schema.ts').then(({ checker }) => (check ??= checker(text))(value)),
+      check?.(value) ?? (loading ??= checker(text)).then((loaded) => (check = loaded)(value)),
   };
 }
