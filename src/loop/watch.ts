@@ -43,7 +43,9 @@ export class Watch {
     const wake = this.#wake;
     if (wake.kind === 'readable') {
       const bytes = wake.stream.readableLength;
-      if (bytes > 0 && bytes !== this.#bytesOffered) this.#listener();
+      // A terminal's stream does not read ahead: it stops after each chunk until it is asked again.
+      if (bytes === 0) wake.stream.read(0);
+      else if (bytes !== this.#bytesOffered) this.#listener();
     } else if (wake.kind === 'writable' && wake.stream.writable && !wake.stream.writableNeedDrain) {
       this.#listener();
     }

@@ -58,7 +58,7 @@ export class Dispatcher {
 
   /** Takes a transport's `error`. */
   fault(error: Error, origin?: Origin): void {
-    this.#session(origin?.peer).fault(error);
+    this.#session(origin?.peer).fault(error, origin);
   }
 
   leave(peer: unknown): void {

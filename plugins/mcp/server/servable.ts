@@ -28,7 +28,7 @@ export interface Host {
 export interface PeerSession {
   receive(message: Message, origin?: Origin): void;
   /** Input from this peer that was no message. */
-  fault(error: Error): void;
+  fault(error: Error, origin?: Origin): void;
   /** Sends a legacy client a ping. Nothing waits for the answer. */
   ping(): void;
   /** Ends subscriptions and questions at once. Resolves when the requests that are left have ended. */

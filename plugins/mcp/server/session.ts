@@ -20,7 +20,7 @@ import type { Host, PeerSession } from './servable.ts';
 import type { Service } from './service.ts';
 import { Subscriptions } from './subscriptions.ts';
 
-const MAX_REMEMBERED_METHODS = 100;
+const MAX_WARNINGS = 100;
 
 /** Serves a service to one peer, in whichever era each of its requests is. */
 export class Session implements PeerSession {
@@ -29,7 +29,7 @@ export class Session implements PeerSession {
   readonly #lifecycle: Lifecycle;
   readonly #subscriptions: Subscriptions;
   readonly #asker: LegacyAsker;
-  readonly #unheard = new Set<string>();
+  readonly #warned = new Set<string>();
   /** That of the latest request, for errors that belong to none. */
   #revision: Revision | undefined;
 
@@ -48,9 +48,10 @@ export class Session implements PeerSession {
     else this.#requested(message, origin);
   }
 
-  fault(error: Error): void {
+  fault(error: Error, origin?: Origin): void {
+    if (origin && this.#refusesBatch(origin)) return;
     if (!isMalformed(error)) return this.#asker.fault(error);
-    if (error.origin && this.#refusesBatch(error.origin)) return;
+    this.#warnOnce(`Refused a message. ${error.message}`);
     this.#channel.refuse(error.replyTo ?? unknownId(this.#revision), error);
   }
 
@@ -169,13 +170,8 @@ export class Session implements PeerSession {
       if (this.#lifecycle.initialized()) this.#subscriptions.announceLists();
     } else if (method === 'notifications/cancelled') {
       this.#cancel(params);
-    } else if (
-      !handler &&
-      this.#unheard.size < MAX_REMEMBERED_METHODS &&
-      !this.#unheard.has(printable(method))
-    ) {
-      this.#unheard.add(printable(method));
-      logger.warn(
+    } else if (!handler) {
+      this.#warnOnce(
         `Ignored the notification ${printable(method)}: the notifications map has no handler for it.`,
       );
     }
@@ -183,6 +179,13 @@ export class Session implements PeerSession {
     new Promise((resolve) => resolve(handler(params))).catch((error: unknown) => {
       logger.error(`The handler of ${printable(method)} failed: ${stackOf(error)}`);
     });
+  }
+
+  /** A client cannot fill the log, however much it sends. */
+  #warnOnce(warning: string): void {
+    if (this.#warned.size >= MAX_WARNINGS || this.#warned.has(warning)) return;
+    this.#warned.add(warning);
+    this.#channel.host.logger.warn(warning);
   }
 
   #cancel({ requestId, reason }: Fields): void {

@@ -13,7 +13,7 @@ export class InMemoryTransport extends BaseTransport {
   #paused = false;
   readonly #reader = new StrictReader({
     message: (message, origin) => this.emit('message', message, origin),
-    error: (error) => this.emit('error', error),
+    error: (error, origin) => this.emit('error', error, origin),
   });
 
   private constructor() {

@@ -12,18 +12,15 @@ import type { Origin } from './transport.ts';
 
 export interface MessageSink {
   message(message: Message, origin?: Origin): void;
-  error(error: Error): void;
+  error(error: Error, origin?: Origin): void;
 }
 
 /** Input that is no message. A transport emits it as an `error`, and a server answers it. */
 export class MalformedMessage extends RpcError {
   readonly replyTo: RequestId | undefined;
-  readonly origin: Origin | undefined;
-
-  constructor(code: number, message: string, replyTo?: RequestId, origin?: Origin) {
+  constructor(code: number, message: string, replyTo?: RequestId) {
     super(code, message);
     this.replyTo = replyTo;
-    this.origin = origin;
   }
 }
 
@@ -97,7 +94,8 @@ export class StrictReader implements LineSink {
     this.#sink.error(
       kind === 'response'
         ? new ConnectionError(code, `sent a response that cannot be used: ${flaw}`, { requestId: id })
-        : new MalformedMessage(ErrorCode.invalidRequest, `Invalid request: ${flaw}.`, id, origin),
+        : new MalformedMessage(ErrorCode.invalidRequest, `Invalid request: ${flaw}.`, id),
+      origin,
     );
   }
 }

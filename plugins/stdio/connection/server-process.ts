@@ -80,8 +80,6 @@ export class ServerProcess implements WakeSource {
     this.#sawExit = hasExited(tree.child);
     for (const [stream, sink] of this.#wanted()) {
       const chunk: unknown = stream.read();
-      // A terminal's stream does not read ahead: it stops after each chunk until it is asked again.
-      if (this.#spawned.terminal) stream.read(0);
       if (Buffer.isBuffer(chunk)) sink.push(chunk);
       else if (!stream.readable && this.#outputs.delete(stream)) sink.end();
     }

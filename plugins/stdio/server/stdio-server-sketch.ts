@@ -67,7 +67,7 @@ export class StdioServerSketch implements Sketch<Mail> {
     transport.on('message', (message, origin) =>
       this.#heard(origin ? () => dispatcher.receive(message, origin) : message),
     );
-    transport.on('error', (error) => this.#heard(() => dispatcher.fault(error)));
+    transport.on('error', (error, origin) => this.#heard(() => dispatcher.fault(error, origin)));
     transport.on('closing', (cause) => this.#drain(cause));
     transport.on('close', () => this.#stop());
     if (process.stdin.isTTY) {

@@ -41,7 +41,7 @@ export class StdioServerTransport extends BaseTransport {
     const reader = new StrictReader(
       {
         message: (message, origin) => this.emit('message', message, origin),
-        error: (error) => this.emit('error', error),
+        error: (error, origin) => this.emit('error', error, origin),
       },
       maxLineBytes,
     );

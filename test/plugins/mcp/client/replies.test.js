@@ -45,7 +45,7 @@ for (const era of ERAS) {
         /must map each key to a request/,
       ],
     ]) {
-      await assert.rejects(steps([{ send: { id: '$id', ...reply } }]), {
+      await assert.rejects(steps([{ send: Object.assign({ id: '$id' }, reply) }]), {
         code: 'INVALID_RESPONSE',
         server: 'odd',
         message,

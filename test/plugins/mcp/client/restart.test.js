@@ -61,7 +61,11 @@ for (const era of ERAS) {
 }
 
 test('C18 each failed start rejects at once, later ones back off, and the last is final with the history', async (t) => {
-  const entry = { protocol: 'legacy', restart: { tries: 3, delay: '1m', maxDelay: '3m' } };
+  const entry = {
+    protocol: 'legacy',
+    startTimeout: false,
+    restart: { tries: 3, delay: '1m', maxDelay: '3m' },
+  };
   const { client, clock, pids, thaw } = await frozenClient(t, { atStart: [{ exit: 7 }] }, { entry });
   thaw();
   await assert.rejects(client.ready(), { code: 'EXITED' });

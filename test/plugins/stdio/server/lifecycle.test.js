@@ -66,6 +66,21 @@ for (const [revision, allowed] of [
   });
 }
 
+test('a forbidden batch that starts with a broken response is refused too', async (t) => {
+  const batch = [{ jsonrpc: '2.0', id: 9, error: 1 }, request(1, 'ping')];
+  const { messages } = await serve(t).finish(initialize(), INITIALIZED, batch);
+  assert.deepEqual(
+    messages.slice(1).map(({ error }) => error.code),
+    [-32600],
+  );
+});
+
+test('S10 a refused line is logged with its cause, once', async (t) => {
+  const deep = `{"jsonrpc":"2.0","id":1,"method":"ping","params":${'['.repeat(100_000)}${']'.repeat(100_000)}}`;
+  const { stderr } = await serve(t).finish(deep, deep);
+  assert.match(stderr, /^Refused a message\. .*nested more than 1000 levels deep\.\n$/);
+});
+
 test('a batch before initialize gets one refusal', async (t) => {
   const { messages } = await serve(t).finish([initialize('2025-03-26'), MODERN.request(1, 'tools/list')]);
   assert.deepEqual(
