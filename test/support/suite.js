@@ -45,6 +45,8 @@ async function attempt(run, timeout) {
   const errors = [];
   const cleanups = [];
   const ended = new AbortController();
+  // uvu starts the first test inside a timer, which must not count as one that was there before.
+  await new Promise(setImmediate);
   const findLeaks = watchForLeaks();
   let interrupt;
   failRunningTest = (error) => {
