@@ -29,8 +29,11 @@ export function shapeContent(revision: Revision, content: Fields): Fields {
   return shaped;
 }
 
-/** Sampling has no embedded resources, so audio that the revision lacks is only named. */
+/** Sampling has no embedded resources, so content that the revision lacks is only named. */
 export function shapeSamplingContent(revision: Revision, content: Fields): Fields {
+  const isAboutTools = content.type === 'tool_use' || content.type === 'tool_result';
+  if (isAboutTools && !knows(revision, 'samplingTools'))
+    return { type: 'text', text: `[${String(content.type)}]` };
   if (content.type !== 'audio' || knows(revision, 'audio')) return shapeItem(revision, content);
   return { type: 'text', text: `[audio, ${String(content.mimeType)}]` };
 }

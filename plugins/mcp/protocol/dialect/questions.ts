@@ -2,7 +2,7 @@
 import { type Fields, fieldsOf, isList, isRecord } from '../../../../src/app/unknown.ts';
 import type { QuestionMethod } from '../methods.ts';
 import { MODERN, type Revision } from '../revisions.ts';
-import { shapeSamplingContent } from './content.ts';
+import { shapeItem, shapeSamplingContent } from './content.ts';
 import { knows, mapList } from './features.ts';
 
 /** The capability that the question needs and the client lacks, in the form that a client declares it. */
@@ -15,7 +15,7 @@ export function lackedCapability(
   const { roots, sampling, elicitation } = declared;
   if (method === 'roots/list') return roots ? undefined : { roots: {} };
   if (method === 'sampling/createMessage') {
-    if (params.tools === undefined) return sampling ? undefined : { sampling: {} };
+    if ((params.tools ?? params.toolChoice) === undefined) return sampling ? undefined : { sampling: {} };
     return fieldsOf(sampling).tools && knows(revision, 'samplingTools')
       ? undefined
       : { sampling: { tools: {} } };
@@ -75,13 +75,12 @@ export function readAnswer(revision: Revision, params: Fields, answer: Fields): 
 
 /** A client's answer, for a server of this revision. */
 export function shapeAnswer(revision: Revision, method: string, answer: Fields): Fields {
+  if (method === 'roots/list') return mapList(answer, 'roots', (root) => shapeItem(revision, root));
   if (method !== 'sampling/createMessage' || knows(revision, 'samplingTools')) return answer;
   const blocks = [answer.content].flat().map((block) => shapeSamplingContent(revision, fieldsOf(block)));
   const texts = blocks.flatMap(({ text }) => (typeof text === 'string' ? [text] : []));
-  return {
-    ...answer,
-    content: blocks.length === 1 || texts.length === 0 ? blocks[0] : { type: 'text', text: texts.join('\n') },
-  };
+  const first = blocks.length === 1 || texts.length === 0 ? blocks[0] : undefined;
+  return { ...answer, content: first ?? { type: 'text', text: texts.join('\n') } };
 }
 
 /** The capabilities of a client, as it declares them in this revision. */
