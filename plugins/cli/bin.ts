@@ -1,5 +1,6 @@
 #!/usr/bin/env node
 import { App } from '../../src/app/app.ts';
+import { sdkProvider } from '../sdk/provider.ts';
 import { stdioProvider } from '../stdio/provider.ts';
 
 const { parseArgs } = process.getBuiltinModule('node:util');
@@ -15,4 +16,5 @@ const given = parseArgs({ args: argv, options: { root }, strict: false }).values
 await new App({ name: 'wakeloop', root: (typeof given === 'string' && given) || process.cwd() })
   .option('root', root)
   .register(stdioProvider())
+  .register(sdkProvider())
   .run(argv);

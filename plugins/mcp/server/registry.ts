@@ -45,7 +45,7 @@ export class ServerRegistry {
     if (entry === undefined) throw new ConfigError(this.#whyUnknown(name));
     throw new ConfigError(
       `serve.${name} gave ${kindOf(loaded)}, which is no server. Make the result of createServer() the default ` +
-        'export. A server of the official SDK needs sdkProvider().',
+        'export, or with sdkProvider() a server of the official SDK.',
     );
   }
 

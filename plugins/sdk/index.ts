@@ -1,0 +1,2 @@
+export { sdkProvider } from './provider.ts';
+export { sdkTransport } from './sdk-transport.ts';

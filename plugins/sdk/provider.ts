@@ -1,0 +1,18 @@
+import type { Provider } from '../../src/app/providers.ts';
+import { mcpProvider } from '../mcp/provider.ts';
+import { ServerRegistry } from '../mcp/server/registry.ts';
+
+/** Lets a `serve` entry be a server of the official SDK, 1.x or 2.x, or a function that makes one. */
+export function sdkProvider(): Provider {
+  return {
+    name: 'sdk',
+    requires: [mcpProvider()],
+    boot(app) {
+      app.get(ServerRegistry).extend(async (name, loaded) => {
+        if (loaded === undefined) return undefined;
+        const { adopt } = await import('./adopt.ts');
+        return adopt(name, loaded, app.root);
+      });
+    },
+  };
+}
