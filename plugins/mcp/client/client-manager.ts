@@ -11,6 +11,7 @@ import { ConnectionError } from '../transport/connection-error.ts';
 import type { Transport } from '../transport/transport.ts';
 import { Client } from './client.ts';
 import type { ClientOptions } from './options.ts';
+import { Router, type RouterOptions } from './router.ts';
 
 /** Makes the transport for one run of a server, not yet started. */
 export type TransportCreator = (entry: Entry) => Awaitable<Transport>;
@@ -68,6 +69,11 @@ export class ClientManager {
       );
     }
     return existing ?? this.#create(name, options);
+  }
+
+  /** One view of all servers, for an agent loop. It starts none until it is used. */
+  router(options: RouterOptions = {}): Router {
+    return new Router(this, this.#services.logger, options);
   }
 
   /** @internal The entry, with its variables expanded. Throws if it cannot be used. */

@@ -14,6 +14,7 @@ import { Emitter } from '../transport/emitter.ts';
 import type { Call } from './call.ts';
 import type { ClientStatus } from './connection.ts';
 import * as expect from './expectations.ts';
+import { isCrash } from './failures.ts';
 import { listAll } from './lists.ts';
 import type { CallOptions, ClientOptions } from './options.ts';
 import { passes } from './patterns.ts';
@@ -206,8 +207,7 @@ export class Client extends Emitter<ClientEvents> {
       this.#session.cache.invalidate('tools');
       return this.listTools().then(() => true);
     }
-    const isCrash = error instanceof ConnectionError && (error.code === 'EXITED' || error.code === 'CLOSED');
-    if (!isCrash || !this.#entry.retry || this.status === 'closed') return undefined;
+    if (!isCrash(error) || !this.#entry.retry || this.status === 'closed') return undefined;
     const listed = method === 'tools/call' ? this.listTools() : Promise.resolve([]);
     return listed.then((tools) =>
       isRepeatable(method, () => tools.find(({ name }) => name === params?.name)),

@@ -1,10 +1,10 @@
 import { Settings } from '../../../src/app/config/settings.ts';
 import { defaultLogger, type Logger } from '../../../src/app/logger.ts';
-import { kindOf } from '../../../src/app/unknown.ts';
 import { Loop } from '../../../src/loop/loop.ts';
 import { type Entry, readEntry } from '../config/entry.ts';
 import { dispatch } from '../server/dispatcher.ts';
-import { isServable, type Servable } from '../server/servable.ts';
+import type { Servable } from '../server/servable.ts';
+import { checkServable } from '../server/serve.ts';
 import { InMemoryTransport } from '../transport/in-memory-transport.ts';
 import type { Transport } from '../transport/transport.ts';
 import { Client } from './client.ts';
@@ -23,8 +23,7 @@ export interface ConnectOptions extends ClientOptions {
  * await using client = await connect(server, { protocol: 'legacy' });
  */
 export async function connect(server: Servable, options: ConnectOptions = {}): Promise<Client> {
-  if (!isServable(server))
-    throw new TypeError(`connect() takes the result of createServer(), not ${kindOf(server)}.`);
+  checkServable('connect()', server);
   const { protocol, logger = defaultLogger } = options;
   const loop = new Loop();
   const settings = new Settings([{ source: 'connect()', values: { protocol } }]);

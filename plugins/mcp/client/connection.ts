@@ -6,7 +6,8 @@ import { ConnectionError } from '../transport/connection-error.ts';
 import type { PeerDetails, Transport } from '../transport/transport.ts';
 import type { Call } from './call.ts';
 import { Countdown } from './countdown.ts';
-import { Launcher, toConnectionError } from './launcher.ts';
+import { startFailureOf } from './failures.ts';
+import { Launcher } from './launcher.ts';
 import { Link, type LinkOwner } from './link.ts';
 import type { Greeting, Offer } from './negotiation.ts';
 import { Supervisor } from './supervisor.ts';
@@ -132,7 +133,7 @@ export class Connection {
       this.#started(link);
       return link;
     } catch (error) {
-      const failure: unknown = signal.reason ?? this.#supervisor.failed(toConnectionError(error));
+      const failure: unknown = signal.reason ?? this.#supervisor.failed(startFailureOf(error));
       const waiting = this.#takeWaiting();
       if (failure instanceof ConnectionError && !signal.aborted) this.#failed(failure);
       for (const call of waiting) call.fail(failure);

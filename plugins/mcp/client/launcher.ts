@@ -1,6 +1,4 @@
 import { formatDuration } from '../../../src/app/config/values.ts';
-import { ExplainedError } from '../../../src/app/errors.ts';
-import { messageOf } from '../../../src/app/unknown.ts';
 import { abortable, type Awaitable } from '../../../src/app/waiting.ts';
 import type { Loop } from '../../../src/loop/loop.ts';
 import type { Entry } from '../config/entry.ts';
@@ -8,6 +6,7 @@ import { MODERN } from '../protocol/revisions.ts';
 import { RpcError } from '../protocol/rpc-error.ts';
 import { ConnectionError } from '../transport/connection-error.ts';
 import type { Transport } from '../transport/transport.ts';
+import { isCrash, startFailureOf } from './failures.ts';
 import type { Link } from './link.ts';
 import { type Greeting, Negotiation, type Offer } from './negotiation.ts';
 import type { Supervisor } from './supervisor.ts';
@@ -46,7 +45,7 @@ export class Launcher {
       return started;
     } catch (error) {
       if (error instanceof ConnectionError && error.cause instanceof RpcError) this.#isLegacy = false;
-      throw toConnectionError(error).with({ server: entry.name });
+      throw startFailureOf(error).with({ server: entry.name });
     } finally {
       timer?.cancel();
       closing.removeEventListener('abort', onClose);
@@ -59,8 +58,8 @@ export class Launcher {
     try {
       return await this.#attempt(protocol, signal);
     } catch (error) {
-      const died = error instanceof ConnectionError && (error.code === 'EXITED' || error.code === 'CLOSED');
-      if (protocol !== 'auto' || !died || error.requestId !== undefined || signal.aborted) throw error;
+      if (protocol !== 'auto' || !isCrash(error) || error.requestId !== undefined || signal.aborted)
+        throw error;
     }
     // The probe may be what killed it.
     await abortable(supervisor.gone, signal);
@@ -72,7 +71,7 @@ export class Launcher {
     const link = this.#options.createLink(
       await abortable((async () => this.#options.createTransport())(), signal),
     );
-    const onAbort = (): void => link.lose(toConnectionError(signal.reason));
+    const onAbort = (): void => link.lose(startFailureOf(signal.reason));
     signal.addEventListener('abort', onAbort);
     try {
       signal.throwIfAborted();
@@ -83,8 +82,8 @@ export class Launcher {
       link.signal.throwIfAborted();
       return [link, greeting];
     } catch (error) {
-      if (link.loss) throw toConnectionError(error);
-      link.lose(toConnectionError(error));
+      if (link.loss) throw startFailureOf(error);
+      link.lose(startFailureOf(error));
       throw link.loss;
     } finally {
       signal.removeEventListener('abort', onAbort);
@@ -97,18 +96,4 @@ function tooSlow(limit: number): ConnectionError {
   return new ConnectionError('TIMEOUT', `did not start within startTimeout (${formatDuration(limit)})`, {
     hint,
   });
-}
-
-export function toConnectionError(error: unknown): ConnectionError {
-  if (error instanceof ConnectionError) return error;
-  const facts = { hint: messageOf(error), cause: error };
-  if (!(error instanceof RpcError)) {
-    return new ConnectionError(
-      'SPAWN_FAILED',
-      error instanceof ExplainedError ? 'cannot be used' : 'could not be started',
-      facts,
-    );
-  }
-  const code = /version|revision/i.test(error.message) ? 'UNSUPPORTED_PROTOCOL' : 'INVALID_RESPONSE';
-  return new ConnectionError(code, `refused initialize with the error ${error.code}`, facts);
 }

@@ -4,6 +4,7 @@ import type { Message, RequestId, RpcFailure, RpcNotification, RpcRequest } from
 import { ConnectionError, type Facts, requestIdOf } from '../transport/connection-error.ts';
 import { errorOf, Ledger, type Pending } from '../transport/ledger.ts';
 import type { Origin, Transport } from '../transport/transport.ts';
+import { lossOf } from './failures.ts';
 
 /** A request of ours on the wire. */
 export interface Exchange extends Pending {
@@ -37,7 +38,7 @@ export class Link {
     transport.on('message', (message, origin) => this.#receive(message, origin));
     transport.on('error', (error) => this.#fault(error));
     transport.on('stderr', (line) => owner.stderr(line));
-    transport.on('closing', (cause) => this.lose(this.#explain(cause)));
+    transport.on('closing', (cause) => this.lose(lossOf(cause)));
   }
 
   get loss(): ConnectionError | undefined {
@@ -125,14 +126,6 @@ export class Link {
       error instanceof ConnectionError ? this.#informed(error.with({ phase: exchange?.phase })) : error;
     if (exchange) exchange.reject(informed);
     else if (id === undefined) this.#owner.warn(informed);
-  }
-
-  #explain(cause: Error | undefined): ConnectionError {
-    if (cause instanceof ConnectionError) return cause;
-    return new ConnectionError('CLOSED', 'closed the connection', {
-      cause,
-      hint: cause && printable(cause.message, 500),
-    });
   }
 
   #informed(error: ConnectionError): ConnectionError {

@@ -1,0 +1,31 @@
+import type { Logger } from '../../../src/app/logger.ts';
+import { kindOf } from '../../../src/app/unknown.ts';
+import type { Loop } from '../../../src/loop/loop.ts';
+import type { Transport } from '../transport/transport.ts';
+import { dispatch } from './dispatcher.ts';
+import { isServable, type Servable } from './servable.ts';
+
+export interface ServeOptions {
+  loop?: Loop;
+  logger?: Logger;
+}
+
+/**
+ * Serves `server` on a transport, with no app, until that closes. Resolves once the transport has started.
+ *
+ * @example
+ * await serve(server, new StdioServerTransport());
+ */
+export async function serve(
+  server: Servable,
+  transport: Transport,
+  { loop, logger }: ServeOptions = {},
+): Promise<void> {
+  checkServable('serve()', server);
+  await dispatch(server, transport, { loop, logger });
+}
+
+export function checkServable(taker: string, server: unknown): void {
+  if (!isServable(server))
+    throw new TypeError(`${taker} takes the result of createServer(), not ${kindOf(server)}.`);
+}
