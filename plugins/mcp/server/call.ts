@@ -6,6 +6,7 @@ import type { QuestionMethod } from '../protocol/methods.ts';
 import { MODERN } from '../protocol/revisions.ts';
 import { ErrorCode, RpcError } from '../protocol/rpc-error.ts';
 import { LOG_LEVELS, type LogLevel, type Progress } from '../protocol/types.ts';
+import { handlerReturned } from './question-errors.ts';
 import type { Round } from './round.ts';
 import type { Service } from './service.ts';
 
@@ -35,7 +36,9 @@ export class Call {
   #round: Round;
   readonly #asker: Asker | undefined;
   #controller: AbortController | undefined;
+  #asking: AbortController | undefined;
   #outcome: ((round: Round) => void) | undefined;
+  #isOver = false;
   #questions = 0;
   #progress = -Infinity;
 
@@ -58,14 +61,17 @@ export class Call {
     return this.#controller?.signal.aborted ?? false;
   }
 
-  /** Whether the handler has ended, as far as one that gave a promise goes. */
-  get isOver(): boolean {
-    return this.#outcome !== undefined;
+  /** Aborts when no answer is of use any more: the call was aborted, or its handler has ended. */
+  get asking(): AbortSignal {
+    return (this.#asking ??= new AbortController()).signal;
   }
 
   run(service: Service): void {
     const result = service.handle(this);
-    if (!isThenable(result)) return this.#round.reply(result);
+    if (!isThenable(result)) {
+      this.#end();
+      return this.#round.reply(result);
+    }
     this.moveTo(this.#round);
     result.then(
       (value) => this.#settle((round) => round.reply(value)),
@@ -81,6 +87,7 @@ export class Call {
 
   abort(reason: Error): void {
     (this.#controller ??= new AbortController()).abort(reason);
+    this.#asking?.abort(reason);
   }
 
   /** Progress must grow, so a report that does not is left out. */
@@ -105,17 +112,13 @@ export class Call {
   async ask(method: QuestionMethod, params: Fields, givenKey?: string): Promise<Fields> {
     const number = ++this.#questions;
     const key = givenKey ?? `${KEY_PREFIXES[method]}-${number}`;
-    const { revision, capabilities } = this.#round.terms;
+    const { revision } = this.#round.terms;
     this.signal.throwIfAborted();
     const known = this.#asker?.answerTo?.(key);
     if (known) return known;
-    const requiredCapabilities = lackedCapability(revision, capabilities, method, params);
-    if (requiredCapabilities) {
-      const message = `This needs the client capability ${JSON.stringify(requiredCapabilities)}, which the client lacks.`;
-      throw new RpcError(ErrorCode.missingCapability, message, { requiredCapabilities });
-    }
+    this.requireCapability(method, params);
     if (!this.#asker) throw new Error('Only a tool, a prompt or a resource can ask the client.');
-    if (this.isOver) throw new Error('The handler has returned, so it can no longer ask the client.');
+    if (this.#isOver) throw handlerReturned();
     const answer = await this.#asker.ask(
       { method, params: shapeQuestion(revision, method, params), key },
       this,
@@ -123,8 +126,24 @@ export class Call {
     return readAnswer(revision, params, answer);
   }
 
+  /** Throws unless the client of the latest round can take this question. */
+  requireCapability(method: QuestionMethod, params: Fields): void {
+    const { revision, capabilities } = this.#round.terms;
+    const requiredCapabilities = lackedCapability(revision, capabilities, method, params);
+    if (requiredCapabilities) {
+      const message = `This needs the client capability ${JSON.stringify(requiredCapabilities)}, which the client lacks.`;
+      throw new RpcError(ErrorCode.missingCapability, message, { requiredCapabilities });
+    }
+  }
+
   #settle(outcome: (round: Round) => void): void {
+    this.#end();
     this.#outcome = outcome;
     outcome(this.#round);
+  }
+
+  #end(): void {
+    this.#isOver = true;
+    this.#asking?.abort(handlerReturned());
   }
 }

@@ -67,7 +67,7 @@ export class Interview implements Asker {
       throw new Error(`Two questions of one call have the key ${quote(question.key)}. Give each its own.`);
     }
     const answer = deferred<Fields>();
-    const { signal } = this.#call;
+    const signal = this.#call.asking;
     const onAbort = (): void => answer.reject(signal.reason);
     this.#open.set(question.key, { ...question, ...answer });
     signal.addEventListener('abort', onAbort);
@@ -107,6 +107,8 @@ export class Interview implements Asker {
 
   #send(round: Round): void {
     const service = this.#service;
+    // A retry may declare less than the request in which the question was asked.
+    for (const { method, params } of this.#open.values()) this.#call.requireCapability(method, params);
     const replayable = isRepeatable(round.method, () => service.tool(String(round.params.name)));
     const answers = replayable ? [...this.#given] : undefined;
     const requestState = round.channel.host.waiting.hold(this, this.#binding, answers, service.limits);

@@ -22,7 +22,7 @@ export class LegacyAsker implements Asker {
     this.#limits = limits;
   }
 
-  async ask({ method, params }: Question, { signal, round }: Call): Promise<Fields> {
+  async ask({ method, params }: Question, { asking: signal, round }: Call): Promise<Fields> {
     if (this.#isClosed) throw stopping();
     if (this.#ledger.size >= this.#limits.maxWaiting) throw tooManyWaiting(this.#limits);
     const answer = deferred<Fields>();

@@ -6,6 +6,10 @@ export function stopping(): Error {
   return new ExplainedError('The server is stopping, so the client can no longer answer.');
 }
 
+export function handlerReturned(): Error {
+  return new ExplainedError('The handler has returned, so it can no longer ask the client.');
+}
+
 export function unanswered({ questionTimeout }: QuestionLimits): Error {
   return new ExplainedError(
     `The client gave no answer within questionTimeout (${formatDuration(questionTimeout)}).`,

@@ -3,6 +3,7 @@ import { type Fields, fieldsOf, stackOf } from '../../../src/app/unknown.ts';
 import { allowsBatches } from '../protocol/dialect/features.ts';
 import { unknownId } from '../protocol/dialect/results.ts';
 import { isRequestId, type Message, type RpcNotification, type RpcRequest } from '../protocol/messages.ts';
+import { ASKING_METHODS } from '../protocol/methods.ts';
 import { META, MODERN, type Revision } from '../protocol/revisions.ts';
 import { ErrorCode, isRpcError, RpcError } from '../protocol/rpc-error.ts';
 import { isLogLevel } from '../protocol/shapes.ts';
@@ -159,7 +160,7 @@ export class Session implements PeerSession {
       case 'subscriptions/listen':
         throw methodNotFound(round.method);
       default:
-        return new Call(round, this.#asker).run(this.#service);
+        return new Call(round, ASKING_METHODS.has(round.method) ? this.#asker : undefined).run(this.#service);
     }
   }
 

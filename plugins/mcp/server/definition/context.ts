@@ -9,11 +9,12 @@ import {
   type SampleResult,
 } from '../../protocol/types.ts';
 import type { Call } from '../call.ts';
-import { type Elicit, elicitFor, invalidAnswer } from './elicit.ts';
+import { awaitedLater, invalidAnswer } from './answers.ts';
+import { type Elicit, elicitFor } from './elicit.ts';
 
 /** What a handler can know and do. Its members work when destructured. */
 export interface Context {
-  /** Aborts when the client cancels, leaves, or never answers a question. */
+  /** Aborts when the client cancels, leaves, or never comes back to a modern question. */
   readonly signal: AbortSignal;
   readonly clientCapabilities: Readonly<Fields>;
   /** What the transport's `authenticate` gave. */
@@ -76,18 +77,18 @@ export class CallContext implements Context {
   }
 
   get sample(): Context['sample'] {
-    return async ({ key, ...request }) => {
+    return awaitedLater(async ({ key, ...request }) => {
       const answer = await this.#call.ask('sampling/createMessage', request, key);
       if (!isSampleResult(answer)) throw invalidAnswer('ctx.sample', quote(answer));
       return answer;
-    };
+    });
   }
 
   get roots(): Context['roots'] {
-    return async (options) => {
+    return awaitedLater(async (options?: { key?: string }) => {
       const answer = await this.#call.ask('roots/list', {}, options?.key);
       if (!isRoots(answer.roots)) throw invalidAnswer('ctx.roots', quote(answer));
       return answer.roots;
-    };
+    });
   }
 }

@@ -1,9 +1,9 @@
-import { ExplainedError } from '../../../../src/app/errors.ts';
 import { quote } from '../../../../src/app/printable.ts';
 import { type Fields, fieldsOf, isList, isStrings } from '../../../../src/app/unknown.ts';
 import { isElicitResult } from '../../protocol/shapes.ts';
 import type { ElicitResult } from '../../protocol/types.ts';
 import type { Call } from '../call.ts';
+import { awaitedLater, invalidAnswer } from './answers.ts';
 import { compileArguments, describeIssues, type OutputOf, type Schema } from './schema.ts';
 
 interface Asked {
@@ -22,6 +22,7 @@ export interface Elicit {
 }
 
 type Request = Asked & ({ schema: Schema } | { url: string });
+type Answer = { action: ElicitResult['action']; content?: unknown };
 
 const FIELD_TYPES: readonly unknown[] = ['string', 'number', 'integer', 'boolean', 'array'];
 const FORMATS: readonly unknown[] = ['email', 'uri', 'date', 'date-time'];
@@ -32,9 +33,7 @@ export function elicitFor(call: Call): Elicit {
     if (!isElicitResult(answer)) throw invalidAnswer('ctx.elicit', quote(answer));
     return answer;
   };
-  function elicit<S extends Schema>(form: Asked & { schema: S }): Promise<FormAnswer<OutputOf<S>>>;
-  function elicit(visit: Asked & { url: string }): Promise<{ action: ElicitResult['action'] }>;
-  async function elicit(request: Request): Promise<{ action: ElicitResult['action']; content?: unknown }> {
+  const answerTo = awaitedLater(async (request: Request): Promise<Answer> => {
     const { message, key } = request;
     if ('url' in request)
       return { action: (await ask({ mode: 'url', message, url: request.url }, key)).action };
@@ -44,12 +43,13 @@ export function elicitFor(call: Call): Elicit {
     const verdict = await form.validate(content ?? {});
     if (verdict.issues) throw invalidAnswer('ctx.elicit', describeIssues(verdict.issues));
     return { action, content: verdict.value };
+  });
+  function elicit<S extends Schema>(form: Asked & { schema: S }): Promise<FormAnswer<OutputOf<S>>>;
+  function elicit(visit: Asked & { url: string }): Promise<{ action: ElicitResult['action'] }>;
+  function elicit(request: Request): Promise<Answer> {
+    return answerTo(request);
   }
   return elicit;
-}
-
-export function invalidAnswer(question: string, flaw: string): Error {
-  return new ExplainedError(`The client's answer to ${question} is not valid: ${flaw}`);
 }
 
 /** The part of JSON Schema that a client can draw. The whole schema still judges the answer. */
@@ -62,8 +62,8 @@ function formOf({ properties, required }: Fields): Fields {
 }
 
 function fieldOf(name: string, schema: Fields): Fields {
-  const field = withChoices(schema);
-  const items = field.type === 'array' ? withChoices(fieldsOf(field.items)) : undefined;
+  const field = withChoices(schema, 'oneOf');
+  const items = field.type === 'array' ? withChoices(fieldsOf(field.items), 'anyOf') : undefined;
   if (!FIELD_TYPES.includes(field.type) || (items && !isStrings(items.enum) && !isList(items.anyOf))) {
     throw new TypeError(
       `A form cannot show the field ${quote(name)}. Use a string, a number, a boolean, an enum, or an array of an enum.`,
@@ -72,13 +72,14 @@ function fieldOf(name: string, schema: Fields): Fields {
   return { ...field, items, format: FORMATS.includes(field.format) ? field.format : undefined };
 }
 
-/** Libraries write a choice of strings in several ways, and a form takes it only with its `type`. */
-function withChoices(schema: Fields): Fields {
-  const { anyOf, const: only, ...rest } = schema;
-  const options = isList(anyOf) ? anyOf.map(fieldsOf) : [];
+/** Libraries write a choice of strings in several ways. A form takes an `enum`, or titled options at `titledKey`. */
+function withChoices(schema: Fields, titledKey: 'oneOf' | 'anyOf'): Fields {
+  const { anyOf, oneOf, const: only, ...rest } = schema;
+  const listed = anyOf ?? oneOf;
+  const options = isList(listed) ? listed.map(fieldsOf) : [];
   const choices = schema.enum ?? (options.length > 0 ? options.map((each) => each.const) : [only]);
-  const isTitled =
-    options.length > 0 && options.every((each) => each.title !== undefined) && schema.type === undefined;
   if (!isStrings(choices)) return schema;
-  return isTitled ? schema : { ...rest, type: 'string', enum: choices };
+  if (!options.some((each) => each.title !== undefined)) return { ...rest, type: 'string', enum: choices };
+  const titled = options.map((each) => ({ const: each.const, title: each.title ?? each.const }));
+  return titledKey === 'oneOf' ? { ...rest, type: 'string', oneOf: titled } : { ...rest, anyOf: titled };
 }

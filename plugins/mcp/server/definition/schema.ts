@@ -27,7 +27,10 @@ const MAX_ISSUES = 10;
 
 /** `side` is the one that the peer sees: what it sends, or what it gets. Throws if there is no JSON form. */
 export function compile(schema: Schema, side: 'input' | 'output'): Validator {
-  if (!isStandard(schema)) return compilePlain(schema);
+  if (!isStandard(schema)) {
+    const plain = compilePlain(schema);
+    return side === 'input' ? plain : { ...plain, validate: (value) => plain.validate(asSent(value)) };
+  }
   const standard = schema['~standard'];
   if (typeof standard.jsonSchema?.[side] !== 'function') {
     const fix =
@@ -58,6 +61,11 @@ export function describeIssues(issues: readonly StandardSchemaV1.Issue[]): strin
   });
   if (issues.length > MAX_ISSUES) described.push(`and ${issues.length - MAX_ISSUES} more`);
   return described.join('; ');
+}
+
+/** JSON Schema judges JSON, where a date is text and an undefined field is absent. */
+function asSent(value: unknown): unknown {
+  return JSON.parse(JSON.stringify(value) ?? 'null');
 }
 
 function isStandard(schema: unknown): schema is StandardSchema {

@@ -125,6 +125,7 @@ export class ToolEntry {
 }
 
 function checkOutput(output: Validator, value: unknown): Awaitable<unknown> {
+  if (value === undefined) throw new ExplainedError('A tool with an output schema must return a value.');
   return andThen(output.validate(value), (verdict) => {
     if (verdict.issues)
       throw new ExplainedError(
