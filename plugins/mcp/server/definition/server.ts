@@ -17,6 +17,8 @@ import {
 import type { OutputOf, Schema } from './schema.ts';
 import { ToolEntry, type ToolOptions, type ToolReturn } from './tool.ts';
 
+type ToolHandler<Input, Output> = (args: OutputOf<Input>, ctx: Context) => Awaitable<ToolReturn<Output>>;
+
 /** One definition for every revision and transport. It may be changed while it is served: clients are told. */
 export class Server implements Servable {
   /** @internal */
@@ -27,11 +29,12 @@ export class Server implements Servable {
     this.service = new DefinedService(options);
   }
 
-  tool<Input extends Schema | undefined = undefined, Output extends Schema | undefined = undefined>(
-    name: string,
-    options: ToolOptions<Input, Output>,
-    handler: (args: OutputOf<Input>, ctx: Context) => Awaitable<NoInfer<ToolReturn<Output>>>,
-  ): this {
+  tool<
+    Input extends Schema | undefined = undefined,
+    Output extends Schema | undefined = undefined,
+    // Checked once `Output` is known. Any sooner, a returned `type: 'text'` would widen to a string.
+    Run extends ToolHandler<Input, Output> = ToolHandler<Input, Output>,
+  >(name: string, options: ToolOptions<Input, Output>, handler: Run): this {
     this.service.tools.add(name, handler, () => new ToolEntry(name, options, handler));
     return this;
   }

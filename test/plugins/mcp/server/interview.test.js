@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { pathToFileURL } from 'node:url';
+import { Dispatcher } from '../../../../dist/plugins/mcp/server/dispatcher.js';
 import { askingServer, NAME } from '../../../../fixtures/asking/server.js';
 import { repoPath } from '../../../support/repo-path.js';
 import { test } from '../../../support/suite.js';
@@ -178,10 +179,29 @@ test('stopping the server aborts the handlers that wait', async (t) => {
   assert.match(await until(() => failure), /stopping/);
 });
 
+test('a retry may come as a new peer, but only from the same principal', async (t) => {
+  const replies = [];
+  const server = askingServer().tool('t', {}, (_, ctx) => ctx.elicit(NAME).then(() => ctx.auth.token));
+  const dispatcher = new Dispatcher(server, { perRequest: true, send: (reply) => replies.push(reply) });
+  t.after(() => dispatcher.drain());
+  const callAs = (auth, params) => {
+    dispatcher.receive(request(1, 'tools/call', { name: 't', ...params, _meta: modernMeta() }), {
+      peer: {},
+      auth,
+    });
+    return until(() => replies.pop());
+  };
+  const params = retry(await callAs({ sub: 'a', token: 'old' }), ADA);
+  assertRefused(await callAs({ sub: 'b' }, params), /another request/);
+  assertRefused(await callAs(undefined, params), /another request/);
+  assert.equal(textOf(await callAs({ sub: 'a', token: 'new' }, params)), 'new');
+});
+
 function child(t, stateKey) {
   const url = pathToFileURL(repoPath('fixtures/asking/server.js')).href;
   const config = `export default { stateKey: '${stateKey}', serve: { served: () => import('${url}') } };`;
   const served = serve(t, { files: { 'mcp.config.js': config } });
+  t.after(() => served.finish());
   let id = 0;
   return (method, params) => {
     served.send(request(++id, method, { ...params, _meta: modernMeta() }));
