@@ -23,6 +23,9 @@ for tick in 1 2 3 4 5 6 7 8 9 10; do
 done
 keep send KILL`;
 
+/** Between two launches. Where something kills each new shell, replacing it must not spin. */
+const MAX_REPLACEMENTS = 10;
+
 /**
  * Ends the host's process groups when the host ends, however it does: the system then closes the pipe that
  * a small shell waits on. That shell runs only while there is a group, and never keeps the host running.
@@ -30,9 +33,11 @@ keep send KILL`;
 class Reaper {
   readonly #groups = new Set<number>();
   #pipe: Writable | undefined;
+  #replacements = 0;
 
   /** The shell starts first, so that the new group is unguarded for just one write. */
   guard(spawnLeader: () => ChildProcess): ChildProcess {
+    this.#replacements = 0;
     this.#pipe ??= this.#start();
     try {
       const leader = spawnLeader();
@@ -58,7 +63,16 @@ class Reaper {
     this.#pipe = undefined;
   }
 
-  /** Where there is no shell, servers run unguarded. One that was killed is replaced at the next launch. */
+  #replace(): void {
+    this.#pipe = undefined;
+    try {
+      if (this.#replacements++ < MAX_REPLACEMENTS) this.#pipe = this.#start();
+    } catch {
+      // The system has no room for a process now. The next launch tries again.
+    }
+  }
+
+  /** Where there is no shell, servers run unguarded. */
   #start(): Writable | undefined {
     const shell = process.getBuiltinModule('node:child_process').spawn('/bin/sh', ['-c', SCRIPT], {
       cwd: '/',
@@ -72,7 +86,7 @@ class Reaper {
     const pipe = shell.stdin.on('error', ignore);
     if (pipe instanceof process.getBuiltinModule('node:net').Socket) pipe.unref();
     shell.on('exit', () => {
-      if (this.#pipe === pipe) this.#pipe = undefined;
+      if (this.#pipe === pipe) this.#replace();
     });
     for (const group of this.#groups) pipe.write(`+${group}\n`);
     return pipe;

@@ -19,22 +19,23 @@ const ENDINGS = {
   'closes them and has nothing left to do': [(host) => host.stdin.write('close\n'), 0],
 };
 
-for (const [how, [end, outcome]] of Object.entries(ENDINGS)) {
-  test(
-    `C7: no server, helper or reaper survives a host that ${how}`,
-    async (t) => {
-      const host = startNode(t, [repoPath('fixtures/children/host.js')], { detached: true });
-      const { pids, listeners } = JSON.parse((await host.printed(/.+\n/))[0]);
-      const reapers = reapersOf(host.child.pid);
-      assert.deepEqual([pids.filter(isAlive).length, reapers.length, listeners], [4, 1, []]);
-      end(host.child);
-      const { code, signal } = await host.ended;
-      assert.equal(signal ?? code, outcome);
-      await until(() => ![...pids, ...reapers].some(isAlive));
-    },
-    POSIX,
-  );
-}
+for (const fixture of ['host.js', 'app-host.js'])
+  for (const [how, [end, outcome]] of Object.entries(ENDINGS)) {
+    test(
+      `C7: no server, helper or reaper survives a host that ${how} (${fixture})`,
+      async (t) => {
+        const host = startNode(t, [repoPath('fixtures/children', fixture)], { detached: true });
+        const { pids, listeners } = JSON.parse((await host.printed(/.+\n/))[0]);
+        const reapers = reapersOf(host.child.pid);
+        assert.deepEqual([pids.filter(isAlive).length, reapers.length, listeners], [4, 1, []]);
+        end(host.child);
+        const { code, signal } = await host.ended;
+        assert.equal(signal ?? code, outcome);
+        await until(() => ![...pids, ...reapers].some(isAlive));
+      },
+      POSIX,
+    );
+  }
 
 test(
   'the reaper stays while any server does, ends with the last, and harms none',
@@ -51,14 +52,37 @@ test(
   POSIX,
 );
 
+/** Kills the reaper of `host`, and waits until `host` has seen that. */
+async function killReaper(host) {
+  const [reaper] = await until(() => reapersOf(host).length > 0 && reapersOf(host));
+  process.kill(reaper, 'SIGKILL');
+  await until(() => {
+    try {
+      return !process.kill(reaper, 0);
+    } catch {
+      return true;
+    }
+  });
+}
+
 test(
-  'a reaper that was killed is replaced at the next launch',
+  'a reaper that was killed is replaced at once, and the new one knows the servers',
   async (t) => {
-    const first = await puppet(t);
-    const [reaper] = reapersOf(process.pid);
-    process.kill(reaper, 'SIGKILL');
-    await until(() => !isAlive(reaper));
-    await first.call('echo');
+    const host = startNode(t, [repoPath('fixtures/children/host.js')]);
+    const { pids } = JSON.parse((await host.printed(/.+\n/))[0]);
+    await killReaper(host.child.pid);
+    host.child.stdin.write('exit\n');
+    await until(() => !pids.some(isAlive));
+  },
+  POSIX,
+);
+
+test(
+  'a reaper that is killed again and again is replaced ten times, then at the next launch',
+  async (t) => {
+    await puppet(t);
+    for (let kills = 0; kills < 11; kills++) await killReaper(process.pid);
+    assert.deepEqual(reapersOf(process.pid), []);
     await puppet(t);
     assert.equal(reapersOf(process.pid).length, 1);
   },
