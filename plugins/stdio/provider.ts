@@ -21,8 +21,8 @@ export function stdioProvider(): Provider {
         usage: '<name>',
         summary: 'Serve a server on stdio',
         ownsStdout: true,
-        create: async (context) =>
-          new StdioServerSketch(context, await app.get(ServerRegistry).resolve(context.args[0] ?? '')),
+        create: (context) =>
+          new StdioServerSketch(context, app.get(ServerRegistry).resolve(context.args[0] ?? '')),
       });
     },
     async boot(app) {

@@ -1,4 +1,5 @@
 import type { Writable } from 'node:stream';
+import { keepFromChildren } from './child-guard.ts';
 import { ignore, writeStderr } from './logger.ts';
 
 let claimed: Writable | undefined;
@@ -25,6 +26,7 @@ export function claimStdout(): Writable {
     divert(...args);
     return stdout;
   };
+  keepFromChildren('stdout');
   return (claimed = stream);
 }
 

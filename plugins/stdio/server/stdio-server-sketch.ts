@@ -1,14 +1,20 @@
+import { formatDuration } from '../../../src/app/config/values.ts';
 import { writeStderr } from '../../../src/app/logger.ts';
 import { quote } from '../../../src/app/printable.ts';
 import type { Sketch, SketchContext } from '../../../src/app/sketch.ts';
+import { isThenable } from '../../../src/app/unknown.ts';
+import { type Awaitable, within } from '../../../src/app/waiting.ts';
+import type { Loop } from '../../../src/loop/loop.ts';
 import type { Message } from '../../mcp/protocol/messages.ts';
 import { Dispatcher } from '../../mcp/server/dispatcher.ts';
 import { ServerRegistry } from '../../mcp/server/registry.ts';
 import type { Servable } from '../../mcp/server/servable.ts';
 import { Trace } from '../../mcp/trace.ts';
 import { StdioSettings } from '../config.ts';
+import { LoadingServer } from './loading-server.ts';
 import { MailQueue } from './mail-queue.ts';
 import { StdioServerTransport } from './stdio-server-transport.ts';
+import { outliveStrayErrors } from './stray-errors.ts';
 import { Watchdogs } from './watchdogs.ts';
 
 /** A plain message, or whatever else must happen in its place in the input. */
@@ -25,12 +31,16 @@ export class StdioServerSketch implements Sketch<Mail> {
   readonly refreshRate: number;
   readonly #name: string;
   readonly #stop: (exitCode?: number) => void;
+  readonly #loop: Loop;
+  readonly #drainTimeout: number;
+  readonly #server: LoadingServer;
   readonly #transport: StdioServerTransport;
   readonly #mail: MailQueue<Mail>;
   readonly #dispatcher: Dispatcher;
   readonly #watchdogs: Watchdogs;
 
-  constructor({ app, loop, args, stdout, stop }: SketchContext<Mail>, server: Servable) {
+  constructor({ app, loop, args, stdout, stop }: SketchContext<Mail>, server: Awaitable<Servable>) {
+    this.#server = new LoadingServer(server);
     const settings = app.get(StdioSettings);
     const transport = new StdioServerTransport({
       loop: app.loop,
@@ -38,8 +48,10 @@ export class StdioServerSketch implements Sketch<Mail> {
       maxLineBytes: settings.maxLineBytes,
     });
     this.refreshRate = settings.refreshRate;
-    this.#name = args[0] ?? server.service?.info.name ?? 'server';
+    this.#name = args[0] ?? (isThenable(server) ? undefined : server.service?.info.name) ?? 'server';
     this.#stop = stop;
+    this.#loop = app.loop;
+    this.#drainTimeout = settings.server.drainTimeout;
     this.#transport = transport;
     this.#mail = new MailQueue(loop, transport, (mail) =>
       typeof mail === 'function' ? mail() : this.#dispatcher.receive(mail),
@@ -53,7 +65,7 @@ export class StdioServerSketch implements Sketch<Mail> {
         giveUp: (reason) => this.#giveUp(reason),
       },
     );
-    this.#dispatcher = new Dispatcher(server, app.get(Trace).tap(transport, this.#name), {
+    this.#dispatcher = new Dispatcher(this.#server, app.get(Trace).tap(transport, this.#name), {
       ...app.get(ServerRegistry).options,
       ...settings.server,
       notifications: settings.notifications,
@@ -70,13 +82,14 @@ export class StdioServerSketch implements Sketch<Mail> {
     transport.on('error', (error, origin) => this.#heard(() => dispatcher.fault(error, origin)));
     transport.on('closing', (cause) => this.#drain(cause));
     transport.on('close', () => this.#stop());
+    await Promise.all([transport.start(), this.#server.loaded]);
+    outliveStrayErrors(this.#name);
     if (process.stdin.isTTY) {
       writeStderr(
         `Serving ${quote(this.#name)} on stdio. An MCP client should start this command. ` +
           'You can type one JSON-RPC message a line; Ctrl+D stops.\n',
       );
     }
-    await transport.start();
   }
 
   frame(mail: readonly Mail[]): void {
@@ -85,6 +98,7 @@ export class StdioServerSketch implements Sketch<Mail> {
 
   /** No more frames come, so what is still in the mail was never accepted. */
   shutdown(): Promise<void> {
+    this.#server.abandon();
     this.#mail.drop();
     return this.#transport.close();
   }
@@ -96,6 +110,10 @@ export class StdioServerSketch implements Sketch<Mail> {
 
   async #drain(cause: Error | undefined): Promise<void> {
     if (cause) this.#mail.drop();
+    if (!(await within(this.#loop, this.#drainTimeout, this.#server.settled))) {
+      const limit = `server.drainTimeout (${formatDuration(this.#drainTimeout)})`;
+      return this.#giveUp(`its input ended, and it did not finish loading within ${limit}.`);
+    }
     await this.#mail.emptied();
     this.#watchdogs.enter('ending');
     await this.#dispatcher.drain(cause);

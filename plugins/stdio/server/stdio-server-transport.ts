@@ -1,4 +1,5 @@
 import type { Readable, Writable } from 'node:stream';
+import { keepFromChildren } from '../../../src/app/child-guard.ts';
 import { check, count } from '../../../src/app/config/values.ts';
 import { ignore } from '../../../src/app/logger.ts';
 import { claimStdout } from '../../../src/app/stdout-guard.ts';
@@ -48,6 +49,7 @@ export class StdioServerTransport extends BaseTransport {
     this.#splitter = new LineSplitter(reader, maxLineBytes);
     this.#loop = options.loop ?? new Loop();
     this.#stdin = (options.stdin ?? process.stdin).on('error', ignore);
+    if (!options.stdin) keepFromChildren('stdin');
     this.#stdout = (options.stdout ?? claimStdout()).on('error', ignore);
     this.#outbox.attach(this.#stdout);
   }

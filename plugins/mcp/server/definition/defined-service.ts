@@ -145,6 +145,7 @@ export class DefinedService implements Service {
 
   #completersOf({ type, name, uri }: Fields): Completers {
     if (type === 'ref/prompt') return this.prompts.require(name).completers;
-    return (this.resources.get(String(uri)) ?? this.templates.require(uri)).completers;
+    const fixed = typeof uri === 'string' ? this.resources.get(uri) : undefined;
+    return (fixed ?? this.templates.require(uri)).completers;
   }
 }

@@ -4,7 +4,7 @@ import { devNull } from 'node:os';
 import { join } from 'node:path';
 import { test } from '../../../support/suite.js';
 import { tempFolder } from '../../../support/temp-folder.js';
-import { BIN, ERAS, lines, MODERN, notification, outcomes, POSIX, request, serve, textOf } from './driver.js';
+import { BIN, ERAS, lines, notification, outcomes, POSIX, request, serve, textOf } from './driver.js';
 
 const afterOpening = (messages) => messages.filter(({ id }) => id !== 'init');
 
@@ -64,28 +64,38 @@ for (const { name, opening, call } of ERAS) {
     assert.match(stderr, /bigint.*BigInt[^]*cycle.*circular/);
     assert.match(replyTo(3).error.message, /deep|nest/);
   });
+
+  test(
+    `S12: stdin may be a file or the null device, and the bin a symlink (${name})`,
+    async (t) => {
+      const folder = tempFolder(t, { input: lines([...opening, echo(1)]) });
+      const bin = join(folder, 'wakeloop');
+      symlinkSync(BIN, bin);
+      for (const [path, expected] of [
+        [join(folder, 'input'), [[1, 'ok']]],
+        [devNull, []],
+      ]) {
+        const input = openSync(path);
+        t.after(() => closeSync(input));
+        const { code, messages } = await serve(t, {
+          bin,
+          spawn: { stdio: [input, 'pipe', 'pipe'] },
+        }).finish();
+        assert.deepEqual([code, outcomes(afterOpening(messages))], [0, expected]);
+      }
+    },
+    POSIX,
+  );
+
+  test(`S13: Content-Length framing is told that MCP has one message a line (${name})`, async (t) => {
+    const { messages, replyTo } = await serve(t).finish(
+      ...opening,
+      'Content-Length: 2\r',
+      '\r',
+      '{}',
+      echo(1),
+    );
+    assert.equal(textOf(replyTo(1)), 'hi');
+    assert.match(afterOpening(messages)[0].error.message, /one .*message.* line/);
+  });
 }
-
-test(
-  'S12: stdin may be a file or the null device, and the bin a symlink',
-  async (t) => {
-    const folder = tempFolder(t, { input: lines([MODERN.request(1, 'tools/list')]) });
-    const bin = join(folder, 'wakeloop');
-    symlinkSync(BIN, bin);
-    for (const [path, expected] of [
-      [join(folder, 'input'), [[1, 'ok']]],
-      [devNull, []],
-    ]) {
-      const input = openSync(path);
-      t.after(() => closeSync(input));
-      const { code, messages } = await serve(t, { bin, spawn: { stdio: [input, 'pipe', 'pipe'] } }).finish();
-      assert.deepEqual([code, outcomes(messages)], [0, expected]);
-    }
-  },
-  POSIX,
-);
-
-test('S13: Content-Length framing is told that MCP has one message a line', async (t) => {
-  const { messages } = await serve(t).finish('Content-Length: 2\r', '\r', '{}');
-  assert.match(messages[0].error.message, /one .*message.* line/);
-});

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { test } from '../../../support/suite.js';
 import { until } from '../../../support/until.js';
-import { LEGACY, lines, MODERN, request, serve, textOf } from './driver.js';
+import { ERAS, LEGACY, lines, MODERN, request, serve, textOf } from './driver.js';
 
 const LINUX = { skip: process.platform !== 'linux' && 'reads /proc' };
 
@@ -19,38 +19,44 @@ async function asleep({ pid }) {
   });
 }
 
-test('S8: an overlong line gets one error and is not kept', async (t) => {
-  const server = serve(t, { stdio: '{ maxLineBytes: 1000 }' });
-  const mebibyte = Buffer.alloc(2 ** 20, 'x');
-  for (let sent = 0; sent < 300; sent++) server.child.stdin.write(mebibyte);
-  const { messages } = await server.finish('', MODERN.call(1, 'peak'));
-  assert.equal(messages.length, 2);
-  assert.match(messages[0].error.message, /maxLineBytes/);
-  assert.ok(Number(textOf(messages[1])) < 200, textOf(messages[1]));
-});
+for (const { name, opening, call } of ERAS) {
+  test(`S8: an overlong line gets one error and is not kept (${name})`, async (t) => {
+    const server = serve(t, { stdio: '{ maxLineBytes: 1000, ping: false }' });
+    server.send(...opening);
+    const mebibyte = Buffer.alloc(2 ** 20, 'x');
+    for (let sent = 0; sent < 300; sent++) server.child.stdin.write(mebibyte);
+    const messages = (await server.finish('', call(1, 'peak'))).messages.filter(({ id }) => id !== 'init');
+    assert.equal(messages.length, 2);
+    assert.match(messages[0].error.message, /maxLineBytes/);
+    assert.ok(Number(textOf(messages[1])) < 200, textOf(messages[1]));
+  });
 
-test(
-  'S9: reading pauses for a client that reads nothing, and then every reply arrives',
-  async (t) => {
-    const server = serve(t);
-    const { stdin, stdout } = server.child;
-    server.send(...LEGACY.opening);
-    await server.reply('init');
-    stdout.pause();
-    stdin.write(lines(Array.from({ length: 200_000 }, (_, id) => LEGACY.call(id, 'echo', { text: 'hi' }))));
-    await asleep(server.child);
-    assert.ok(stdin.writableLength > 0);
-    stdout.resume();
-    const { code, messages } = await server.finish(LEGACY.call('peak', 'peak'));
-    assert.deepEqual(
-      [code, new Set(messages.filter(({ result }) => result).map(({ id }) => id)).size],
-      [0, 200_002],
-    );
-    const peak = Number(textOf(messages.findLast(({ id }) => id === 'peak')));
-    assert.ok(peak < 200, `${peak} MiB`);
-  },
-  LINUX,
-);
+  test(
+    `S9: reading pauses for a client that reads nothing, and then every reply arrives (${name})`,
+    async (t) => {
+      const server = serve(t);
+      const { stdin, stdout } = server.child;
+      server.send(...opening, call('first', 'peak'));
+      await server.reply('first');
+      stdout.pause();
+      stdin.write(lines(Array.from({ length: 200_000 }, (_, id) => call(id, 'echo', { text: 'hi' }))));
+      await asleep(server.child);
+      assert.ok(stdin.writableLength > 0);
+      stdout.resume();
+      const { code, messages } = await server.finish(call('peak', 'peak'));
+      assert.deepEqual(
+        [
+          code,
+          new Set(messages.filter(({ id, result }) => result && id !== 'init').map(({ id }) => id)).size,
+        ],
+        [0, 200_002],
+      );
+      const peak = Number(textOf(messages.findLast(({ id }) => id === 'peak')));
+      assert.ok(peak < 200, `${peak} MiB`);
+    },
+    LINUX,
+  );
+}
 
 test(
   'an idle server never wakes, even with a refresh rate',

@@ -1,0 +1,31 @@
+import { ignore } from '../../../src/app/logger.ts';
+import { deferred, type Awaitable } from '../../../src/app/waiting.ts';
+import { type Host, OPEN, type PeerSession, type Servable } from '../../mcp/server/servable.ts';
+
+/** Stands for a server whose module may still be loading, so that the client's leaving is seen meanwhile. */
+export class LoadingServer implements Servable {
+  /** Rejects if the server cannot be loaded. */
+  readonly loaded: Promise<void>;
+  readonly #settled = deferred<true>();
+  #server: Servable | undefined;
+
+  constructor(server: Awaitable<Servable>) {
+    this.loaded = Promise.resolve(server).then((loaded) => void (this.#server = loaded));
+    // Whoever awaits `loaded` reports a failure, and then abandons the server.
+    this.loaded.then(() => this.#settled.resolve(true), ignore);
+  }
+
+  /** Resolves once there is no load to wait for. */
+  get settled(): Promise<true> {
+    return this.#settled.promise;
+  }
+
+  abandon(): void {
+    this.#settled.resolve(true);
+  }
+
+  [OPEN](host: Host, peer: unknown): PeerSession {
+    if (!this.#server) throw new Error('The server has not loaded yet.');
+    return this.#server[OPEN](host, peer);
+  }
+}
