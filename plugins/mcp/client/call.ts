@@ -1,4 +1,4 @@
-import { printable, quote } from '../../../src/app/printable.ts';
+import { printable } from '../../../src/app/printable.ts';
 import { type Fields, messageOf } from '../../../src/app/unknown.ts';
 import { onAbort } from '../../../src/app/waiting.ts';
 import type { Loop } from '../../../src/loop/loop.ts';
@@ -12,12 +12,14 @@ import { Deadlines } from './deadlines.ts';
 import { InputRounds } from './input-rounds.ts';
 import type { Exchange, Link } from './link.ts';
 import type { CallOptions, ClientOptions } from './options.ts';
+import type { Secrecy } from './secrecy.ts';
 
 /** What a call needs of its client. */
 export interface CallHost {
   readonly entry: Entry;
   readonly loop: Loop;
   readonly options: ClientOptions;
+  readonly secrecy: Secrecy;
   began(): void;
   /** Has the call sent, once there is a link. */
   submit(call: Call): void;
@@ -48,7 +50,8 @@ export class Call<Result extends Fields = Fields> implements Exchange {
   /** Present while a request is on the wire. */
   #id: RequestId | undefined;
   #rounds: InputRounds | undefined;
-  #answering: AbortController | undefined;
+  /** Stops what is done for the call between two requests. */
+  #interlude: AbortController | undefined;
   #forgetSignal: (() => void) | undefined;
   #wasRepeated = false;
 
@@ -92,6 +95,8 @@ export class Call<Result extends Fields = Fields> implements Exchange {
     const silence = this.deadlines?.silence;
     const params = this.#rounds ? { ...this.params, ...this.#rounds.retry } : this.params;
     this.#link = link;
+    this.#id = id;
+    silence?.restart();
     try {
       link.send(
         id,
@@ -99,10 +104,15 @@ export class Call<Result extends Fields = Fields> implements Exchange {
         this.#host.stamp(params, this.options, silence || this.options.onProgress ? id : undefined),
       );
     } catch (error) {
-      return this.fail(error instanceof ConnectionError ? error.with({ phase: this.phase }) : error);
+      this.#id = undefined;
+      link.ledger.take(id);
+      this.fail(error instanceof ConnectionError ? error.with({ phase: this.phase }) : error);
     }
-    this.#id = id;
-    silence?.restart();
+  }
+
+  /** The options for a request that this call waits on: it has the same patience, and ends with the call. */
+  errand(): CallOptions {
+    return { signal: (this.#interlude = new AbortController()).signal, timeout: this.options.timeout };
   }
 
   /** Gives what `onProgress` gave. */
@@ -124,7 +134,8 @@ export class Call<Result extends Fields = Fields> implements Exchange {
 
   reject(error: Error): void {
     this.#id = this.#rounds = undefined;
-    this.#answering?.abort(error);
+    this.#interlude?.abort(error);
+    if (!this.#settle) return;
     this.deadlines?.silence?.stop();
     const isLost = error instanceof ConnectionError && this.#link?.loss !== undefined;
     const failure = isLost ? this.#withUnknownOutcome(error) : error;
@@ -141,7 +152,7 @@ export class Call<Result extends Fields = Fields> implements Exchange {
   fail(reason: unknown): void {
     if (this.#id !== undefined)
       this.#link?.withdraw(this.#id, printable(messageOf(reason).split('\n', 1).join('')));
-    this.#answering?.abort(reason);
+    this.#interlude?.abort(reason);
     this.#end()?.reject(reason);
   }
 
@@ -160,7 +171,7 @@ export class Call<Result extends Fields = Fields> implements Exchange {
     const link = this.#link;
     const flaw = rounds.flawOf(result);
     if (flaw || !link) return this.#invalid(result, flaw);
-    const { signal } = (this.#answering = new AbortController());
+    const { signal } = (this.#interlude = new AbortController());
     const release = this.deadlines?.hold();
     const forget = onAbort(
       link.signal,
@@ -184,7 +195,8 @@ export class Call<Result extends Fields = Fields> implements Exchange {
   }
 
   #invalid(result: Fields, flaw: string | undefined): void {
-    this.fail(this.#error('INVALID_RESPONSE', 'sent an invalid result', `In ${quote(result)}, ${flaw}.`));
+    const hint = `In ${this.#host.secrecy.quote(result)}, ${flaw}.`;
+    this.fail(this.#error('INVALID_RESPONSE', 'sent an invalid result', hint));
   }
 
   #expire(limit: string): void {

@@ -12,6 +12,7 @@ import type { Transport } from '../transport/transport.ts';
 import { Client } from './client.ts';
 import type { ClientOptions } from './options.ts';
 import { Router, type RouterOptions } from './router.ts';
+import { Secrecy } from './secrecy.ts';
 
 /** Makes the transport for one run of a server, not yet started. */
 export type TransportCreator = (entry: Entry) => Awaitable<Transport>;
@@ -101,12 +102,21 @@ export class ClientManager {
     if (this.#isClosed)
       throw new ConnectionError('CLOSED', 'cannot be used, since its app is closed', { server: name });
     const source = this.#source(name);
-    const createTransport = (): Promise<Transport> => this.#transportFor(source.read());
-    const client = new Client(
-      { ...this.#services, entry: source.written ?? bareEntry(name), createTransport },
+    const secrecy = new Secrecy();
+    const client: Client = new Client(
+      {
+        ...this.#services,
+        entry: source.written ?? bareEntry(name),
+        secrecy,
+        createTransport: () => {
+          const entry = source.read();
+          secrecy.learn(entry);
+          return this.#transportFor(entry);
+        },
+        onClose: () => this.#forget(client),
+      },
       options,
     );
-    client.on('status', (status) => status === 'closed' && this.#forget(client));
     this.#clients.set(name, client);
     return client;
   }

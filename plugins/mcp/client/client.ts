@@ -41,12 +41,14 @@ export class Client extends Emitter<ClientEvents> {
   readonly name: string;
   readonly #entry: Entry;
   readonly #session: Session;
+  readonly #onClose: ClientSetup['onClose'];
 
   /** @internal */
   constructor(setup: ClientSetup, options: ClientOptions = {}) {
     super(setup.logger);
     this.name = setup.entry.name;
     this.#entry = setup.entry;
+    this.#onClose = setup.onClose;
     this.#session = new Session(setup, options, {
       emit: (event, ...args) => this.emit(event, ...args),
       isHeard: (event) => this.isHeard(event),
@@ -148,7 +150,7 @@ export class Client extends Emitter<ClientEvents> {
       const params = knows(revision, 'completionContext') ? request : { ...request, context: undefined };
       return (await this.#session.call('completion/complete', params, options, expect.completionResult))
         .completion;
-    });
+    }, options.signal);
   }
 
   /** Gives the function that ends the subscription. It is renewed whenever the server starts again. */
@@ -163,7 +165,7 @@ export class Client extends Emitter<ClientEvents> {
       this.#session.rememberLogLevel(level);
       if (revision === MODERN || !capabilities.logging) return undefined;
       return this.#session.call('logging/setLevel', { level }, options, expect.anyResult);
-    });
+    }, options.signal);
   }
 
   /** Any request, with its result as it came. */
@@ -182,6 +184,7 @@ export class Client extends Emitter<ClientEvents> {
 
   /** Fails the calls that are running. When it resolves, the server and all that it started are gone. */
   close(): Promise<void> {
+    if (this.status !== 'closed') this.#onClose?.();
     return this.#session.connection.close();
   }
 
@@ -201,14 +204,15 @@ export class Client extends Emitter<ClientEvents> {
     });
   }
 
-  #secondChance({ method, params }: Call, error: Error): Promise<boolean> | undefined {
+  #secondChance(call: Call, error: Error): Promise<boolean> | undefined {
+    const { method, params } = call;
     if (error instanceof RpcError && error.code === ErrorCode.headerMismatch && method === 'tools/call') {
       // The tool has not run, and its listing tells the transport which headers it wants.
       this.#session.cache.invalidate('tools');
-      return this.listTools().then(() => true);
+      return this.listTools(call.errand()).then(() => true);
     }
     if (!isCrash(error) || !this.#entry.retry || this.status === 'closed') return undefined;
-    const listed = method === 'tools/call' ? this.listTools() : Promise.resolve([]);
+    const listed = method === 'tools/call' ? this.listTools(call.errand()) : Promise.resolve([]);
     return listed.then((tools) =>
       isRepeatable(method, () => tools.find(({ name }) => name === params?.name)),
     );

@@ -20,6 +20,7 @@ export interface ConnectionOwner extends Omit<LinkOwner, 'lost' | 'name'> {
   restore(link: Link, greeting: Greeting): Promise<void>;
   /** Whether the server must run even with no call. */
   isNeeded(): boolean;
+  /** Told in order, and never in the middle of a change, so it may use the connection in any way. */
   statusChanged(status: ClientStatus): void;
 }
 
@@ -38,6 +39,8 @@ export class Connection {
   readonly #idleness: Countdown | undefined;
   readonly #closing = new AbortController();
   readonly #waiting = new Set<Call>();
+  /** The statuses that the owner has not yet been told to the end. */
+  readonly #untold: ClientStatus[] = [];
   /** The latest, whatever has become of it. */
   #link: Link | undefined;
   #starting: Promise<Link> | undefined;
@@ -114,9 +117,10 @@ export class Connection {
   async close(): Promise<void> {
     if (this.status !== 'closed') {
       const closed = new ConnectionError('CLOSED', 'was closed', { server: this.#name });
-      this.#closing.abort(closed);
-      this.#enter('closed');
-      this.#hangUp(closed);
+      this.#enter('closed', () => {
+        this.#closing.abort(closed);
+        this.#hangUp(closed);
+      });
     }
     await this.#starting?.catch(ignore);
     await this.#supervisor.gone;
@@ -130,7 +134,7 @@ export class Connection {
       this.greeting = greeting;
       await this.#owner.restore(link, greeting);
       link.signal.throwIfAborted();
-      this.#started(link);
+      this.#started();
       return link;
     } catch (error) {
       const failure: unknown = signal.reason ?? this.#supervisor.failed(startFailureOf(error));
@@ -142,12 +146,12 @@ export class Connection {
   }
 
   /** The calls that waited go first, before any that a status listener makes. */
-  #started(link: Link): void {
+  #started(): void {
     this.#supervisor.up();
     this.error = undefined;
-    for (const call of this.#takeWaiting()) call.send(link);
     this.#idleness?.restart();
-    this.#enter('connected');
+    const waiting = this.#takeWaiting();
+    this.#enter('connected', () => waiting.forEach((call) => this.submit(call)));
   }
 
   #takeWaiting(): Call[] {
@@ -173,13 +177,13 @@ export class Connection {
 
   #rest(): void {
     if (this.#users > 0 || this.#owner.isNeeded()) return;
-    const link = this.live;
-    this.#enter('idle');
-    this.#hangUp(new ConnectionError('CLOSED', 'was stopped after idleTimeout'), link);
+    this.#supervisor.forgive();
+    this.#enter('idle', () => this.#hangUp(new ConnectionError('CLOSED', 'was stopped after idleTimeout')));
   }
 
   /** With its requests cancelled, a server has nothing to finish, and leaves at the end of its input. */
-  #hangUp(reason: ConnectionError, link = this.#link): void {
+  #hangUp(reason: ConnectionError): void {
+    const link = this.#link;
     for (const [requestId] of link?.ledger.entries() ?? []) {
       if (!this.greeting || this.#starting) break;
       link?.offer({
@@ -191,10 +195,15 @@ export class Connection {
     link?.lose(reason);
   }
 
-  #enter(status: ClientStatus): void {
+  /** `complete` is the rest of the change, which is done before anyone is told. */
+  #enter(status: ClientStatus, complete?: () => void): void {
     if (status !== 'connected') this.#idleness?.stop();
     if (this.status === status || this.status === 'closed') return;
     this.status = status;
-    this.#owner.statusChanged(status);
+    const isNested = this.#untold.push(status) > 1;
+    complete?.();
+    if (isNested) return;
+    for (const untold of this.#untold) this.#owner.statusChanged(untold);
+    this.#untold.length = 0;
   }
 }

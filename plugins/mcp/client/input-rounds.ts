@@ -1,4 +1,3 @@
-import { quote } from '../../../src/app/printable.ts';
 import { type Fields, fieldsOf, isRecord } from '../../../src/app/unknown.ts';
 import { sleep } from '../../../src/app/waiting.ts';
 import type { Loop } from '../../../src/loop/loop.ts';
@@ -19,7 +18,7 @@ export class InputRounds {
 
   /** Why the result cannot be answered, as a clause. */
   flawOf({ resultType, inputRequests, requestState }: Fields): string | undefined {
-    if (resultType !== 'input_required') return `its resultType ${quote(resultType)} is not known`;
+    if (resultType !== 'input_required') return 'the resultType is not known';
     if (this.#rounds >= MAX_ROUNDS || this.#emptyRounds >= MAX_EMPTY_ROUNDS) {
       return `it still requires input after ${this.#rounds} rounds, which is the limit`;
     }

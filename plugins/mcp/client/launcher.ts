@@ -6,6 +6,7 @@ import { MODERN } from '../protocol/revisions.ts';
 import { RpcError } from '../protocol/rpc-error.ts';
 import { ConnectionError } from '../transport/connection-error.ts';
 import type { Transport } from '../transport/transport.ts';
+import { createUnlessAborted } from './create-transport.ts';
 import { isCrash, startFailureOf } from './failures.ts';
 import type { Link } from './link.ts';
 import { type Greeting, Negotiation, type Offer } from './negotiation.ts';
@@ -69,7 +70,7 @@ export class Launcher {
   async #attempt(protocol: Entry['protocol'], signal: AbortSignal): Promise<[Link, Greeting]> {
     const { loop, offer } = this.#options;
     const link = this.#options.createLink(
-      await abortable((async () => this.#options.createTransport())(), signal),
+      await createUnlessAborted(() => this.#options.createTransport(), signal),
     );
     const onAbort = (): void => link.lose(startFailureOf(signal.reason));
     signal.addEventListener('abort', onAbort);

@@ -5,6 +5,7 @@ import { ConnectionError, type Facts, requestIdOf } from '../transport/connectio
 import { errorOf, Ledger, type Pending } from '../transport/ledger.ts';
 import type { Origin, Transport } from '../transport/transport.ts';
 import { lossOf } from './failures.ts';
+import type { Secrecy } from './secrecy.ts';
 
 /** A request of ours on the wire. */
 export interface Exchange extends Pending {
@@ -16,6 +17,7 @@ export interface Exchange extends Pending {
 
 export interface LinkOwner {
   readonly name: string;
+  readonly secrecy: Secrecy;
   requested(request: RpcRequest, link: Link, origin?: Origin): void;
   notified(notification: RpcNotification, link: Link, origin?: Origin): void;
   stderr(line: string): void;
@@ -55,6 +57,11 @@ export class Link {
     return this.#informed(new ConnectionError(code, what, facts));
   }
 
+  /** Something that the server sent, safe to print. */
+  quote(value: unknown): string {
+    return this.#owner.secrecy.quote(value);
+  }
+
   /** Sends the request of an exchange that the ledger holds under `id`. If that throws, it holds it no more. */
   send(id: RequestId, method: string, params: Fields | undefined): void {
     try {
@@ -66,11 +73,13 @@ export class Link {
     }
   }
 
-  /** A request with no timeout and no questions. */
-  request(method: string, params?: Fields): Promise<Fields> {
-    return new Promise((resolve, reject) =>
-      this.send(this.ledger.add({ phase: method, resolve, reject }), method, params),
-    );
+  /** A request with no timeout and no questions. `onSent` gets the id by which to withdraw it. */
+  request(method: string, params?: Fields, onSent?: (id: RequestId) => void): Promise<Fields> {
+    return new Promise((resolve, reject) => {
+      const id = this.ledger.add({ phase: method, resolve, reject });
+      this.send(id, method, params);
+      onSent?.(id);
+    });
   }
 
   /** For a message that nothing waits on: it is dropped if the server cannot take it. */
@@ -99,13 +108,20 @@ export class Link {
   #receive(message: Message, origin?: Origin): void {
     if (this.#loss) return;
     if (message.method === undefined) {
-      if (!this.ledger.settle(message) && message.error && (message.id ?? undefined) === undefined)
-        this.#unaddressed(message);
+      if (message.error) this.#refused(message);
+      else this.ledger.settle(message);
     } else if (message.id === undefined) {
       this.#owner.notified(message, this, origin);
     } else {
       this.#owner.requested(message, this, origin);
     }
+  }
+
+  #refused(refusal: RpcFailure): void {
+    const error = { ...refusal.error, message: this.#owner.secrecy.redact(refusal.error.message) };
+    const safe = { ...refusal, error };
+    if (refusal.id === undefined || refusal.id === null) this.#unaddressed(safe);
+    else this.ledger.settle(safe);
   }
 
   /** A server that could not read a request cannot name it. With one waiting, that is the one. */

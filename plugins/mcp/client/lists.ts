@@ -1,4 +1,3 @@
-import { quote } from '../../../src/app/printable.ts';
 import { type Fields, fieldsOf, isList } from '../../../src/app/unknown.ts';
 import { type ListMethod, LISTS } from '../protocol/methods.ts';
 import { ErrorCode, RpcError } from '../protocol/rpc-error.ts';
@@ -27,7 +26,7 @@ export async function listAll<Item>(
   });
   const items = all.filter(isItem);
   if (items.length < all.length) {
-    const names = all.flatMap((item, index) => (isItem(item) ? [] : [nameOf(item, index)]));
+    const names = all.flatMap((item, index) => (isItem(item) ? [] : [nameOf(session, item, index)]));
     const listed = names.slice(0, MAX_NAMED).join(', ') + (names.length > MAX_NAMED ? ', …' : '');
     const hint = `Skipped: ${listed}.`;
     session.warn(
@@ -57,7 +56,7 @@ async function readPages(session: Session, method: ListMethod, options: CallOpti
       throw invalid(
         session,
         method,
-        `repeated the cursor ${quote(cursor)}`,
+        `repeated the cursor ${session.secrecy.quote(cursor)}`,
         'The last page must have no "nextCursor".',
       );
     }
@@ -72,9 +71,9 @@ async function readPages(session: Session, method: ListMethod, options: CallOpti
   }
 }
 
-function nameOf(item: unknown, index: number): string {
+function nameOf({ secrecy }: Session, item: unknown, index: number): string {
   const { name } = fieldsOf(item);
-  return typeof name === 'string' && name !== '' ? quote(name, 64) : `number ${index + 1}`;
+  return typeof name === 'string' && name !== '' ? secrecy.quote(name, 64) : `number ${index + 1}`;
 }
 
 function invalid({ entry }: Session, phase: string, what: string, hint: string): ConnectionError {

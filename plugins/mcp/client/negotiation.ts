@@ -1,4 +1,3 @@
-import { quote } from '../../../src/app/printable.ts';
 import { type Fields, fieldsOf, isRecord, isStrings } from '../../../src/app/unknown.ts';
 import { deferred, within } from '../../../src/app/waiting.ts';
 import type { Loop } from '../../../src/loop/loop.ts';
@@ -128,7 +127,7 @@ export class Negotiation {
     const shared =
       this.#protocol === 'auto' && LEGACY_REVISIONS.find((revision) => theirs.includes(revision));
     if (shared) return this.#initialize(shared);
-    throw this.#unsupported(quote(theirs));
+    throw this.#unsupported(this.#link.quote(theirs));
   }
 
   async #initialize(wanted: LegacyRevision): Promise<Greeting> {
@@ -141,11 +140,11 @@ export class Negotiation {
       })
       .catch((error: unknown) => {
         const theirs = this.#protocol === 'auto' ? undefined : revisionsIn({ error });
-        throw theirs ? this.#unsupported(quote(theirs)) : error;
+        throw theirs ? this.#unsupported(this.#link.quote(theirs)) : error;
       });
     const revision = result.protocolVersion ?? '2024-11-05';
     const isPinnedElsewhere = isLegacyRevision(this.#protocol) && revision !== this.#protocol;
-    if (!isLegacyRevision(revision) || isPinnedElsewhere) throw this.#unsupported(quote(revision));
+    if (!isLegacyRevision(revision) || isPinnedElsewhere) throw this.#unsupported(this.#link.quote(revision));
     link.offer({ jsonrpc: '2.0', method: 'notifications/initialized' });
     return greetingOf(revision, result, result.serverInfo);
   }

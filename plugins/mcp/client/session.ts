@@ -1,7 +1,7 @@
 import { ignore, type Logger } from '../../../src/app/logger.ts';
 import { quote } from '../../../src/app/printable.ts';
 import { type Fields, stackOf } from '../../../src/app/unknown.ts';
-import { type Awaitable, within } from '../../../src/app/waiting.ts';
+import { abortable, type Awaitable, within } from '../../../src/app/waiting.ts';
 import type { Loop } from '../../../src/loop/loop.ts';
 import type { Entry } from '../config/entry.ts';
 import { isRequestId, type RequestId, type RpcNotification } from '../protocol/messages.ts';
@@ -17,6 +17,7 @@ import type { Link } from './link.ts';
 import type { Greeting } from './negotiation.ts';
 import { type CallOptions, capabilitiesFor, type ClientOptions } from './options.ts';
 import { ResultCache } from './result-cache.ts';
+import { Secrecy } from './secrecy.ts';
 import { ServerRequests } from './server-requests.ts';
 import { Stamp } from './stamp.ts';
 import { type ResourceListener, Subscriptions } from './subscriptions.ts';
@@ -35,7 +36,10 @@ export interface ClientSetup {
   readonly entry: Entry;
   readonly loop: Loop;
   readonly logger: Logger;
+  readonly secrecy?: Secrecy;
   createTransport(): Awaitable<Transport>;
+  /** Called once, as the client begins to close. */
+  readonly onClose?: () => void;
 }
 
 export interface SessionOwner {
@@ -56,6 +60,7 @@ export class Session implements CallHost {
   readonly options: ClientOptions;
   readonly connection: Connection;
   readonly cache: ResultCache;
+  readonly secrecy: Secrecy;
   readonly secondChance: CallHost['secondChance'];
   readonly #logger: Logger;
   readonly #owner: SessionOwner;
@@ -74,6 +79,7 @@ export class Session implements CallHost {
     this.loop = loop;
     this.options = options;
     this.cache = new ResultCache(loop);
+    this.secrecy = setup.secrecy ?? new Secrecy();
     this.secondChance = owner.secondChance;
     this.#logger = setup.logger;
     this.#owner = owner;
@@ -87,6 +93,7 @@ export class Session implements CallHost {
       warn,
     });
     this.connection = new Connection(entry, loop, offer, {
+      secrecy: this.secrecy,
       createTransport: () => setup.createTransport(),
       restore: (link, greeting) => this.#restore(link, greeting),
       isNeeded: () => this.#subscriptions.hasResources,
@@ -108,7 +115,7 @@ export class Session implements CallHost {
     return new Call(this, method, params, options, expectation).start();
   }
 
-  /** Honours `ttlMs`. A result that took questions, or was for someone else, is not kept. */
+  /** Honours `ttlMs`. A result that took questions is not kept. */
   async cachedCall<Result extends Fields>(
     key: string,
     method: string,
@@ -131,11 +138,16 @@ export class Session implements CallHost {
   }
 
   /** Runs `action` on a server that is up, and does not count as idle meanwhile. */
-  async whileUp<T>(action: (link: Link, greeting: Greeting) => Awaitable<T>): Promise<T> {
+  async whileUp<T>(
+    action: (link: Link, greeting: Greeting) => Awaitable<T>,
+    signal?: AbortSignal,
+  ): Promise<T> {
     const { connection } = this;
+    signal?.throwIfAborted();
     connection.use();
     try {
-      const link = connection.live ?? (await connection.ready());
+      const link =
+        connection.live ?? (await (signal ? abortable(connection.ready(), signal) : connection.ready()));
       if (!connection.greeting) throw new Error('A server that is up has been greeted.');
       return await action(link, connection.greeting);
     } finally {

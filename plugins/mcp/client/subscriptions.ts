@@ -4,7 +4,7 @@ import { printable } from '../../../src/app/printable.ts';
 import { type Fields, fieldsOf, isStrings, messageOf } from '../../../src/app/unknown.ts';
 import { within } from '../../../src/app/waiting.ts';
 import type { Loop } from '../../../src/loop/loop.ts';
-import { isRequestId } from '../protocol/messages.ts';
+import { isRequestId, type RequestId } from '../protocol/messages.ts';
 import { LIST_KINDS } from '../protocol/methods.ts';
 import { META, MODERN } from '../protocol/revisions.ts';
 import { ErrorCode, RpcError } from '../protocol/rpc-error.ts';
@@ -26,6 +26,8 @@ interface Watch {
   readonly listeners: Set<{ listener: ResourceListener }>;
   /** Gives the function that ends it on the server. */
   opened: Promise<() => unknown>;
+  /** The running server did not renew it. */
+  hasLapsed?: boolean;
 }
 
 /** The changes that a client wants to hear of, in the way of either era, from one run of the server to the next. */
@@ -50,7 +52,11 @@ export class Subscriptions {
     uri: string,
     listener: ResourceListener,
   ): Promise<() => Promise<void>> {
-    const watch = this.#watches.get(uri) ?? { listeners: new Set(), opened: this.#open(link, greeting, uri) };
+    const watch: Watch = this.#watches.get(uri) ?? {
+      listeners: new Set(),
+      opened: this.#open(link, greeting, uri),
+    };
+    if (watch.hasLapsed) void this.#renew(watch, link, greeting, uri);
     const own = { listener };
     const end = async (): Promise<void> => {
       if (!watch.listeners.delete(own) || watch.listeners.size > 0) return;
@@ -70,15 +76,7 @@ export class Subscriptions {
 
   /** Subscribes a new run to all that the last one was. */
   restore(link: Link, greeting: Greeting): Promise<unknown>[] {
-    return Array.from(this.#watches, ([uri, watch]) =>
-      (watch.opened = this.#open(link, greeting, uri)).catch((error: unknown) => {
-        if (link.loss) return;
-        const hint = messageOf(error);
-        this.#host.warn(
-          link.error('INVALID_RESPONSE', `did not renew the subscription to ${printable(uri)}`, { hint }),
-        );
-      }),
-    );
+    return Array.from(this.#watches, ([uri, watch]) => this.#renew(watch, link, greeting, uri));
   }
 
   /** A legacy server tells of list changes unasked. */
@@ -97,20 +95,32 @@ export class Subscriptions {
   /** Whom an update is for. A server may report a part of the resource that was subscribed to. */
   listenersOf(uri: string, params: Fields, link: Link): ResourceListener[] {
     const subscribed = streamOf(params, link)?.uri;
-    const wholes = Array.from(uri.matchAll(/\//g), ({ index }) => [
-      uri.slice(0, index),
-      uri.slice(0, index + 1),
-    ]);
-    const uris = new Set(subscribed === undefined ? [uri, ...wholes.slice(0, 100).flat()] : [subscribed]);
-    return [...uris].flatMap((each) =>
+    const uris =
+      subscribed === undefined
+        ? [...this.#watches.keys()].filter((whole) => isPartOf(uri, whole))
+        : [subscribed];
+    return uris.flatMap((each) =>
       [...(this.#watches.get(each)?.listeners ?? [])].map(({ listener }) => listener),
     );
   }
 
+  #renew(watch: Watch, link: Link, greeting: Greeting, uri: string): Promise<unknown> {
+    watch.hasLapsed = false;
+    watch.opened = this.#open(link, greeting, uri);
+    return watch.opened.catch((error: unknown) => {
+      if (link.loss) return;
+      watch.hasLapsed = true;
+      const hint = messageOf(error);
+      this.#host.warn(
+        link.error('INVALID_RESPONSE', `did not renew the subscription to ${printable(uri)}`, { hint }),
+      );
+    });
+  }
+
   async #open(link: Link, { revision }: Greeting, uri: string): Promise<() => unknown> {
     if (revision !== MODERN) {
-      await this.#confirmed(link, link.request('resources/subscribe', { uri }));
-      return () => this.#confirmed(link, link.request('resources/unsubscribe', { uri }));
+      await this.#ask(link, 'resources/subscribe', uri);
+      return () => this.#ask(link, 'resources/unsubscribe', uri);
     }
     const params = this.#host.stamp({ notifications: { resourceSubscriptions: [uri] } });
     const stream = new Listen(link, this.#host.loop, params, uri);
@@ -124,12 +134,28 @@ export class Subscriptions {
     }
   }
 
+  async #ask(link: Link, method: string, uri: string): Promise<void> {
+    let id: RequestId | undefined;
+    try {
+      await this.#confirmed(
+        link,
+        link.request(method, { uri }, (sent) => (id = sent)),
+      );
+    } finally {
+      if (id !== undefined) link.withdraw(id, 'It was not confirmed in time.');
+    }
+  }
+
   async #confirmed(link: Link, confirmation: Promise<Fields>): Promise<Fields> {
     const { loop, patience } = this.#host;
     const confirmed = await within(loop, patience, confirmation);
     if (confirmed) return confirmed;
     throw link.error('TIMEOUT', `did not confirm a subscription within ${formatDuration(patience)}`);
   }
+}
+
+function isPartOf(uri: string, whole: string): boolean {
+  return uri.startsWith(whole) && (uri === whole || whole.endsWith('/') || uri[whole.length] === '/');
 }
 
 function streamOf(params: Fields, link: Link): Listen | undefined {

@@ -8,6 +8,7 @@ import { ConnectionError, requestIdOf } from '../transport/connection-error.ts';
 import { serialize } from '../transport/json.ts';
 import { CONGESTED_BYTES, formatBytes, MAX_QUEUED_BYTES } from '../transport/limits.ts';
 import type { Origin, PeerDetails, SendContext, Transport } from '../transport/transport.ts';
+import { createUnlessAborted } from './create-transport.ts';
 import { lossOf, startFailureOf } from './failures.ts';
 import { readRestart, Supervisor } from './supervisor.ts';
 
@@ -110,7 +111,7 @@ export class SupervisedTransport extends BaseTransport {
     this.#run = 'starting';
     try {
       await this.#supervisor.turn(signal);
-      transport = await abortable((async () => this.#create())(), signal);
+      transport = await createUnlessAborted(this.#create, signal);
       this.#adopt(transport);
       await abortable(transport.start(), signal);
       this.#supervisor.up();

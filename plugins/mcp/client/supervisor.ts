@@ -61,13 +61,19 @@ export class Supervisor {
     this.#upSince = this.#loop.now();
   }
 
+  /** A run was healthy, so the failures before it count no more. */
+  forgive(): void {
+    this.#failures = 0;
+    this.#history = [];
+  }
+
   /** Ends a run. It waits a tick, because a `close()` inside the transport's own listener waits for nothing. */
   retire(transport: Transport): void {
     const closed = Promise.resolve()
       .then(() => transport.close())
       .catch(ignore);
     this.#gone = this.#gone.then(() => closed);
-    if (this.#loop.now() - this.#upSince >= HEALTHY_AFTER) [this.#failures, this.#history] = [0, []];
+    if (this.#loop.now() - this.#upSince >= HEALTHY_AFTER) this.forgive();
     this.#upSince = Infinity;
   }
 
