@@ -169,7 +169,7 @@ export class Call<Result extends Fields = Fields> implements Exchange {
   #answer(result: Fields): void {
     const rounds = (this.#rounds ??= new InputRounds());
     const link = this.#link;
-    const flaw = rounds.flawOf(result);
+    const flaw = rounds.flawOf(result, this.#host.secrecy);
     if (flaw || !link) return this.#invalid(result, flaw);
     const { signal } = (this.#interlude = new AbortController());
     const release = this.deadlines?.hold();

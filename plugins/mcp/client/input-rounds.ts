@@ -3,6 +3,7 @@ import { sleep } from '../../../src/app/waiting.ts';
 import type { Loop } from '../../../src/loop/loop.ts';
 import { answer } from './answer.ts';
 import type { ClientOptions } from './options.ts';
+import type { Secrecy } from './secrecy.ts';
 
 const MAX_ROUNDS = 1000;
 /** A round with no question is a server that says "not yet". */
@@ -17,8 +18,8 @@ export class InputRounds {
   #emptyRounds = 0;
 
   /** Why the result cannot be answered, as a clause. */
-  flawOf({ resultType, inputRequests, requestState }: Fields): string | undefined {
-    if (resultType !== 'input_required') return 'the resultType is not known';
+  flawOf({ resultType, inputRequests, requestState }: Fields, secrecy: Secrecy): string | undefined {
+    if (resultType !== 'input_required') return `its resultType ${secrecy.quote(resultType)} is not known`;
     if (this.#rounds >= MAX_ROUNDS || this.#emptyRounds >= MAX_EMPTY_ROUNDS) {
       return `it still requires input after ${this.#rounds} rounds, which is the limit`;
     }
