@@ -3,7 +3,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { cpus, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
-import { audit, count, Outcome } from './soak/audit.js';
+import { atRisk, audit, count, Outcome } from './soak/audit.js';
 import { Faults } from './soak/faults.js';
 import { Fleet } from './soak/fleet.js';
 import { Load } from './soak/load.js';
@@ -55,6 +55,7 @@ const problems = [
 const tally = (counts) => counts.map(([name, times]) => `${times} ${name}`).join(', ');
 console.log(`
 calls      ${tally(Object.entries(Outcome).map(([name, code]) => [name, count(outcomes, code)]))}
+at risk    ${atRisk(outcomes, journals)} of the lost calls had run
 faults     ${tally(Object.entries(faults.done))} (seed ${values.seed})
 processes  ${journals.length} started for ${plan.servers} servers, ${left.length} left
 time       ${Math.round((performance.now() - began) / 1000)} s on ${cpus().length} × ${cpus()[0]?.model}, ${process.platform}, Node ${process.version}

@@ -9,6 +9,11 @@ export function count(values, wanted) {
   return values.reduce((total, value) => total + Number(value === wanted), 0);
 }
 
+/** The calls that ran and were then lost with their server: a wrong retry would run just these twice. */
+export function atRisk(outcomes, journals) {
+  return journals.flatMap(({ calls }) => [...calls].filter((call) => outcomes[call] === Outcome.lost)).length;
+}
+
 /** Sets the caller's records against the servers' journals. Gives a sentence for each rule that is broken. */
 export function audit({ outcomes, targets, journals, samples, left }) {
   const runs = new Uint32Array(outcomes.length);
