@@ -1,4 +1,4 @@
-// Fills dist/. By default: declarations and a bundle. With --unbundled: one file for each source, with maps.
+// Fills dist/, or --out DIR. By default: declarations and a bundle. With --unbundled: one file for each source, with maps.
 // Nothing goes to stdout, which belongs to the MCP client when `npx` builds this package from git.
 import { spawnSync } from 'node:child_process';
 import * as fs from 'node:fs';
@@ -6,18 +6,20 @@ import { dirname, isAbsolute, join, relative, sep } from 'node:path';
 import { parseArgs } from 'node:util';
 import { manifest, root, tsc } from './paths.js';
 
+const { values: options } = parseArgs({
+  options: { unbundled: { type: 'boolean' }, out: { type: 'string' } },
+});
 const dist = join(root, 'dist');
+const out = options.out ?? dist;
 const bins = Object.values(manifest.bin);
 
 /** The chunks of the code that loads at start, lowest floor first. Each further file costs about 1 ms. */
 const START_CHUNKS = { app: /^src\//, mcp: /^plugins\/(mcp|stdio)\// };
 
-const { unbundled } = parseArgs({ options: { unbundled: { type: 'boolean' } } }).values;
-
 // Beside dist/, so that the paths in source maps hold after the move.
-const staging = fs.mkdtempSync(join(root, '.dist-'));
+const staging = fs.mkdtempSync(join(dirname(out), '.dist-'));
 try {
-  if (unbundled) {
+  if (options.unbundled) {
     compile('--noCheck', '--sourceMap');
     moveIntoPlace();
     // By source and not by this run's output, which another compile running beside it may have outdated.
@@ -84,8 +86,8 @@ function loadsAtStart(id, graph, entries) {
 function moveIntoPlace() {
   const files = filesIn(staging);
   for (const file of files) {
-    const [from, to] = [join(staging, file), join(dist, file)];
-    if (bins.some((bin) => join(root, bin) === to)) fs.chmodSync(from, 0o755);
+    const [from, to] = [join(staging, file), join(out, file)];
+    if (bins.some((bin) => join(root, bin) === join(dist, file))) fs.chmodSync(from, 0o755);
     else if (fs.existsSync(to) && fs.readFileSync(to).equals(fs.readFileSync(from))) continue;
     fs.mkdirSync(dirname(to), { recursive: true });
     fs.renameSync(from, to);
@@ -94,7 +96,7 @@ function moveIntoPlace() {
 }
 
 function removeFromDist(isStale) {
-  for (const file of filesIn(dist).filter(isStale)) fs.rmSync(join(dist, file), { force: true });
+  for (const file of filesIn(out).filter(isStale)) fs.rmSync(join(out, file), { force: true });
 }
 
 function sourceOf(file) {
