@@ -22,6 +22,8 @@ const { values: options, positionals } = parseArgs({
 const rounds = Number(options.rounds);
 if (!Number.isInteger(rounds) || rounds < 1)
   throw new Error(`--rounds must be a whole number above 0, not ${options.rounds}.`);
+// Node reads that file at every start, which would add the same tens of milliseconds to each contender.
+delete process.env.NODE_EXTRA_CA_CERTS;
 const all = scenarios(stage(), rounds);
 const unknown = positionals.find((name) => !Object.hasOwn(all, name));
 if (unknown) throw new Error(`There is no scenario "${unknown}". There are: ${Object.keys(all).join(', ')}.`);

@@ -13,8 +13,9 @@ const dist = join(root, 'dist');
 const out = options.out ?? dist;
 const bins = Object.values(manifest.bin);
 
-/** The chunks of the code that loads at start, lowest floor first. Each further file costs about 1 ms. */
-const START_CHUNKS = { app: /^src\//, mcp: /^plugins\/(mcp|stdio)\// };
+/** Node takes ten times longer to import these CommonJS packages than to read them inside the bundle. */
+const INLINED = ['eventemitter3', 'ms'];
+const STARTERS = ['src/index.ts', 'plugins/mcp/index.ts', 'plugins/stdio/index.ts', 'plugins/cli/bin.ts'];
 
 // Beside dist/, so that the paths in source maps hold after the move.
 const staging = fs.mkdtempSync(join(dirname(out), '.dist-'));
@@ -26,6 +27,7 @@ try {
     removeFromDist((file) => !fs.existsSync(sourceOf(file)));
   } else if (compile('--declaration', '--emitDeclarationOnly')) {
     await bundle();
+    fs.writeFileSync(join(staging, 'LICENSES.txt'), INLINED.map(noticeOf).join('\n'));
     const built = moveIntoPlace();
     removeFromDist((file) => !built.includes(file));
   }
@@ -49,17 +51,14 @@ async function bundle() {
     .map((file) => [file.replace(/\.js$/, '').replaceAll(sep, '/'), sourceOf(file)])
     .filter(([, source]) => fs.existsSync(source));
   const sources = new Set(entries.map(([, source]) => source));
-  const groups = Object.entries(START_CHUNKS).map(([name, folder], index) => ({
-    debugName: name,
-    priority: -index,
-    name: (id, graph) =>
-      folder.test(relative(root, id).replaceAll(sep, '/')) && loadsAtStart(id, graph, sources) ? name : null,
-  }));
+  const starters = new Set(STARTERS.map((file) => join(root, file)));
+  // All that serving stdio loads is one chunk, since each further file costs more than a millisecond.
+  const core = (id, graph) => (!sources.has(id) && loadsAtStart(id, graph, starters) ? 'core' : null);
   await build({
     cwd: root,
     input: Object.fromEntries(entries),
     platform: 'node',
-    external: (id) => !id.startsWith('.') && !isAbsolute(id),
+    external: (id) => !id.startsWith('.') && !isAbsolute(id) && !INLINED.includes(id),
     preserveEntrySignatures: 'strict',
     transform: { target: 'node20.19' },
     output: {
@@ -67,9 +66,16 @@ async function bundle() {
       format: 'esm',
       chunkFileNames: 'chunks/[name].js',
       minifyInternalExports: false,
-      codeSplitting: { groups },
+      comments: false,
+      codeSplitting: { groups: [{ debugName: 'core', name: core }] },
     },
   });
+}
+
+function noticeOf(name) {
+  const folder = join(root, 'node_modules', name);
+  const file = fs.readdirSync(folder).find((each) => /^licen[cs]e/i.test(each));
+  return `This bundle includes ${name}:\n\n${fs.readFileSync(join(folder, file), 'utf8')}`;
 }
 
 /** Whether static imports alone lead from an entry to this module. */

@@ -17,7 +17,8 @@ export function mcpProvider(): Provider {
       const { loop, logger, root } = app;
       const config = await readMcpConfig(app);
       const trace = new Trace(config.trace, logger);
-      const clients = new ClientManager(config, { loop, logger, trace });
+      const Client = config.entries.size > 0 ? (await import('./client/client.ts')).Client : undefined;
+      const clients = new ClientManager(config, { loop, logger, trace, Client });
       const servers = new ServerRegistry(config, root, { loop, logger, stateKey: config.stateKey });
       opened = { clients, trace };
       app.provide(Trace, () => trace);

@@ -9,7 +9,7 @@ import type { EntrySource, LoadedConfig } from '../config/read-config.ts';
 import type { Trace } from '../trace.ts';
 import { ConnectionError } from '../transport/connection-error.ts';
 import type { Transport } from '../transport/transport.ts';
-import { Client } from './client.ts';
+import type { Client } from './client.ts';
 import type { ClientOptions } from './options.ts';
 import { Router, type RouterOptions } from './router.ts';
 import { Secrecy } from './secrecy.ts';
@@ -21,6 +21,8 @@ interface Services {
   readonly loop: Loop;
   readonly logger: Logger;
   readonly trace: Trace;
+  /** Absent in an app that has no entry, and so need not load it. */
+  readonly Client: typeof Client | undefined;
 }
 
 const PROVIDERS = new Map([
@@ -99,19 +101,21 @@ export class ClientManager {
   }
 
   #create(name: string, options: ClientOptions | undefined): Client {
-    if (this.#isClosed)
-      throw new ConnectionError('CLOSED', 'cannot be used, since its app is closed', { server: name });
     const source = this.#source(name);
+    const { Client, loop, logger } = this.#services;
+    if (this.#isClosed || !Client)
+      throw new ConnectionError('CLOSED', 'cannot be used, since its app is closed', { server: name });
     const secrecy = new Secrecy();
     const client: Client = new Client(
       {
-        ...this.#services,
+        loop,
+        logger,
         entry: source.written ?? bareEntry(name),
         secrecy,
-        createTransport: () => {
+        createTransport: async () => {
           const entry = source.read();
           secrecy.learn(entry);
-          return this.#transportFor(entry);
+          return secrecy.follow(await this.#transportFor(entry));
         },
         onClose: () => this.#forget(client),
       },

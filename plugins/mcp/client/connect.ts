@@ -7,7 +7,7 @@ import type { Servable } from '../server/servable.ts';
 import { checkServable } from '../server/serve.ts';
 import { InMemoryTransport } from '../transport/in-memory-transport.ts';
 import type { Transport } from '../transport/transport.ts';
-import { Client } from './client.ts';
+import type { Client } from './client.ts';
 import type { ClientOptions } from './options.ts';
 
 export interface ConnectOptions extends ClientOptions {
@@ -33,6 +33,7 @@ export async function connect(server: Servable, options: ConnectOptions = {}): P
     await dispatch(server, far, { loop, logger });
     return near;
   };
+  const { Client } = await import('./client.ts');
   const client = new Client({ entry, loop, logger, createTransport }, options);
   await client.ready();
   return client;

@@ -1,6 +1,7 @@
 import { printable, quote } from '../../../src/app/printable.ts';
 import type { Entry } from '../config/entry.ts';
 import { Secrets } from '../transport/secrets.ts';
+import type { Transport } from '../transport/transport.ts';
 
 /** More than any error shows of a server's text. */
 const MAX_SEARCHED = 16_384;
@@ -8,6 +9,7 @@ const MAX_SEARCHED = 16_384;
 /** Keeps the secrets of an entry out of errors that repeat what its server said. */
 export class Secrecy {
   readonly #secrets = new Secrets();
+  #transport: Transport | undefined;
 
   /** `entry` has its variables expanded. */
   learn({ secrets, env }: Entry): void {
@@ -15,8 +17,14 @@ export class Secrecy {
     this.#secrets.add(given.filter((pair): pair is [string, string] => typeof pair[1] === 'string'));
   }
 
+  /** A transport may know more secrets, such as those of an `envFile`. Gives it back. */
+  follow(transport: Transport): Transport {
+    return (this.#transport = transport);
+  }
+
   redact(text: string): string {
-    return this.#secrets.redactFragment(text.slice(0, MAX_SEARCHED));
+    const searched = text.slice(0, MAX_SEARCHED);
+    return this.#secrets.redactFragment(this.#transport?.redact?.(searched) ?? searched);
   }
 
   /** The secrets go before the text is cut, so that no part of one is left. */

@@ -73,6 +73,8 @@ export interface Transport {
   readonly details?: PeerDetails;
   /** Each request has an exchange of its own, as over HTTP, so each is sure to get some answer. */
   readonly perRequest?: boolean;
-  /** Drops the stderr so far from `details`. */
+  /** @internal Takes the secrets that it knows out of a peer's text. */
+  redact?(text: string): string;
+  /** @internal Drops the stderr so far from `details`. */
   forgetStderr?(): void;
 }

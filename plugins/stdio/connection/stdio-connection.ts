@@ -89,6 +89,12 @@ export class StdioConnection extends BaseTransport {
     return this.#outbox.congested;
   }
 
+  /** @internal */
+  redact(text: string): string {
+    return this.#secrets.redactFragment(text);
+  }
+
+  /** @internal */
   forgetStderr(): void {
     this.#stderr.forget();
   }

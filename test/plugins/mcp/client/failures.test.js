@@ -3,6 +3,7 @@ import { ConnectionError, RpcError } from 'wakeloop/mcp';
 import { ERAS, host, scripted, scriptedClient, textOf } from '../../../support/host.js';
 import { isAlive } from '../../../support/processes.js';
 import { test } from '../../../support/suite.js';
+import { tempFolder } from '../../../support/temp-folder.js';
 
 test('C1 a server that cannot be spawned fails ready() and its calls by name', async (t) => {
   const { clients } = await host(t, {
@@ -106,6 +107,12 @@ test('the values of env and of variables are never printed', async (t) => {
     .catch((caught) => caught);
   assert.match(error.message, /stderr: {2}\$\{WAKELOOP_TEST_TOKEN\} \$\{KEY\}/);
   assert.doesNotMatch(JSON.stringify([error.message, error.stderr, logs]), /hunter2|sesame/);
+});
+
+test('a value from an envFile is not repeated from a reply', async (t) => {
+  const root = tempFolder(t, { 'server.env': 'KEY=open-sesame' });
+  const { steps } = await scriptedClient(t, {}, { root, entry: { envFile: 'server.env' } });
+  await assert.rejects(steps([{ result: { content: 'open-sesame' } }]), /\{"content":"\$\{KEY\}"\}/);
 });
 
 test('arguments with no JSON form fail their own call alone', async (t) => {
