@@ -17,7 +17,7 @@ const LABELS = {
 
 const { values: options, positionals } = parseArgs({
   allowPositionals: true,
-  options: { rounds: { type: 'string', default: '11' }, chart: { type: 'string' } },
+  options: { rounds: { type: 'string', default: '31' }, chart: { type: 'string' } },
 });
 const rounds = Number(options.rounds);
 if (!Number.isInteger(rounds) || rounds < 1)

@@ -6,8 +6,8 @@ import { interleave, mapValues, median, quantile, ratios } from './rounds.js';
 
 const MIB = 2 ** 20;
 const SHARE = 'share of the floor';
-const WARM_UP = 700;
-const SLICE = 200;
+const WARM_UP = 1500;
+const SLICE = 50;
 const IDLE = 5000;
 
 export function scenarios({ folder, installedBytes }, rounds) {
@@ -48,11 +48,11 @@ export function scenarios({ folder, installedBytes }, rounds) {
   }
 
   /** `options` is the load, or gives it for each contender. */
-  async function rates(hosts, options) {
+  async function rates(hosts, options, count = rounds) {
     const run = (name, millis) =>
       hosts[name].ask('load', { millis, ...(typeof options === 'function' ? options(name) : options) });
     for (const name of Object.keys(hosts)) await run(name, WARM_UP);
-    return interleave(Object.keys(hosts), rounds, async (name) => (await run(name, SLICE)).rate);
+    return interleave(Object.keys(hosts), count, async (name) => (await run(name, SLICE)).rate);
   }
 
   async function throughput(side) {
@@ -86,7 +86,9 @@ export function scenarios({ folder, installedBytes }, rounds) {
         [3, pairsOf('legacy')],
         [30, firstTwo(pairsOf('legacy'))],
       ]) {
-        const measured = await connected(pairs, (hosts) => rates(hosts, { size: mib * MIB }));
+        const measured = await connected(pairs, (hosts) =>
+          rates(hosts, { size: mib * MIB }, mib > 3 ? Math.ceil(rounds / 3) : rounds),
+        );
         rows.push({
           title: `${side}, ${mib} MiB echo`,
           unit: SHARE,
@@ -126,7 +128,7 @@ export function scenarios({ folder, installedBytes }, rounds) {
       return speed;
     }
     await interleave(Object.keys(launches), 1, firstResult);
-    const speeds = await interleave(Object.keys(launches), 3 * rounds, firstResult);
+    const speeds = await interleave(Object.keys(launches), rounds, firstResult);
     const split = ({ typed: ts, bin: viaBin, ...rest }) => [rest, { wakeloop: viaBin }, { wakeloop: ts }];
     const titles = [
       'spawn to first result',

@@ -1,5 +1,5 @@
 // JSON as `JSON.parse` and `JSON.stringify` have it, but ids past 2^53 stay exact.
-import { type Fields, fieldsOf, isList } from '../../../src/app/unknown.ts';
+import { type Fields, fieldsOf, isList, isRecord } from '../../../src/app/unknown.ts';
 import type { Message } from '../protocol/messages.ts';
 import { META } from '../protocol/revisions.ts';
 import { MAX_DEPTH } from './limits.ts';
@@ -54,8 +54,15 @@ function closingQuote(text: string, opening: number): number {
   return text.length;
 }
 
+/** It looks where `idSlots` does, without making that list for every message. */
 function hasRoundedId(message: unknown): boolean {
-  return idSlots(message).some(([holder, key]) => isRounded(holder[key]));
+  if (!isRecord(message)) return false;
+  const body = message.params ?? message.result;
+  if (isRounded(message.id)) return true;
+  if (!isRecord(body)) return false;
+  const meta = body._meta;
+  if (isRounded(body.requestId) || isRounded(body.progressToken)) return true;
+  return isRecord(meta) && (isRounded(meta.progressToken) || isRounded(meta[META.subscriptionId]));
 }
 
 function isRounded(value: unknown): boolean {
