@@ -2,6 +2,7 @@
 import { App } from '../../src/app/app.ts';
 import { sdkProvider } from '../sdk/provider.ts';
 import { stdioProvider } from '../stdio/provider.ts';
+import { cliProvider } from './provider.ts';
 
 const { parseArgs } = process.getBuiltinModule('node:util');
 
@@ -16,5 +17,6 @@ const given = parseArgs({ args: argv, options: { root }, strict: false }).values
 await new App({ name: 'wakeloop', root: (typeof given === 'string' && given) || process.cwd() })
   .option('root', root)
   .register(stdioProvider())
+  .register(cliProvider())
   .register(sdkProvider())
   .run(argv);

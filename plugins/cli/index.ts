@@ -1,0 +1,1 @@
+export { cliProvider } from './provider.ts';
