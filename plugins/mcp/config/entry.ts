@@ -46,6 +46,8 @@ export interface Entry {
   readonly shown?: string;
   /** @internal The values that variables gave, by name. */
   readonly secrets?: Readonly<Record<string, string>>;
+  /** @internal Sentences on how another client's entry was read, such as the unit of a bare `timeout`. */
+  readonly notes?: readonly string[];
 }
 
 /** The key that gives an entry each type, and that an entry of that type needs. */
