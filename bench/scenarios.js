@@ -8,6 +8,8 @@ const MIB = 2 ** 20;
 const SHARE = 'share of the floor';
 const WARM_UP = 1500;
 const SLICE = 50;
+/** Long enough for 10,000 calls in flight to turn over several times. */
+const LONG_SLICE = 700;
 const IDLE = 5000;
 
 export function scenarios({ folder, installedBytes }, rounds) {
@@ -253,7 +255,8 @@ export function scenarios({ folder, installedBytes }, rounds) {
     for (const [side, cases] of Object.entries(groups)) {
       const measured = await connected(
         mapValues(cases, ([pair]) => pair),
-        (hosts) => rates(hosts, (name) => ({ inFlight: cases[name][1] })),
+        (hosts) =>
+          rates(hosts, (name) => ({ inFlight: cases[name][1], millis: LONG_SLICE }), Math.ceil(rounds / 4)),
       );
       for (const [name, all] of Object.entries(measured)) {
         const [title, contender] = side === 'floor client' ? ['client', 'floor'] : [side, 'wakeloop'];
