@@ -18,7 +18,10 @@ export class Trace {
       if (path !== undefined)
         this.#descriptor = process.getBuiltinModule('node:fs').openSync(path, 'a', 0o600);
     } catch (error) {
-      throw new ConfigError(`Cannot open the trace file: ${messageOf(error)}`, { cause: error });
+      throw new ConfigError(
+        `Cannot open the trace file: ${messageOf(error)}. Name a file that you may write, in a folder that exists.`,
+        { cause: error },
+      );
     }
   }
 
@@ -40,10 +43,19 @@ export class Trace {
     this.#descriptor = undefined;
   }
 
-  /** Written at once, since a trace is wanted most when the process is about to die. */
+  /**
+   * Written at once, since a trace is wanted most when the process is about to die, and in one append, so
+   * that the lines of several processes do not mix.
+   */
   #record(server: string, direction: 'in' | 'out', message: Message): void {
     if (this.#descriptor === undefined) return;
-    const head = JSON.stringify({ v: FORMAT_VERSION, time: new Date(), server, direction }).slice(0, -1);
+    const head = JSON.stringify({
+      v: FORMAT_VERSION,
+      time: new Date(),
+      pid: process.pid,
+      server,
+      direction,
+    }).slice(0, -1);
     try {
       process
         .getBuiltinModule('node:fs')

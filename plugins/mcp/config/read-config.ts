@@ -1,9 +1,10 @@
 import type { App } from '../../../src/app/app.ts';
 import { readConfigFile } from '../../../src/app/config/config-file.ts';
-import type { Settings } from '../../../src/app/config/settings.ts';
 import { type Kind, matching, text } from '../../../src/app/config/values.ts';
+import { isFile } from '../../../src/app/text-file.ts';
 import { type Fields, isRecord } from '../../../src/app/unknown.ts';
 import { type Entry, readEntry, withType } from './entry.ts';
+import type { ForeignEntry } from './foreign/foreign-entry.ts';
 import { expandEntry } from './variables.ts';
 
 const paths = process.getBuiltinModule('node:path');
@@ -39,16 +40,34 @@ const stateKey: Kind<string> = {
   read: (value) => (typeof value === 'string' && value.length >= MIN_KEY_LENGTH ? value : undefined),
 };
 
+/** Other clients' files that are read when the root has none of ours, the first that is there. */
+const FALLBACKS = ['.mcp.json', 'mcp.json'];
+
+/** The keys whose numbers reach a server as text. */
+const WORD_KEYS = ['args', 'command', 'env', 'environment', 'headers'];
+
 /** A path in a flag starts from the working directory, and one in the config from the root. */
 export async function readMcpConfig(app: App): Promise<LoadedConfig> {
   const { root, options } = app;
-  const path = typeof options.config === 'string' ? paths.resolve(options.config) : app.configFile('mcp');
-  const settings = await app.settings('mcp', path === undefined ? undefined : await readConfigFile(path));
+  const path = findFile(app);
+  const file = path === undefined ? undefined : await readConfigFile(path, WORD_KEYS);
+  const foreign =
+    file && !paths.basename(file.source).startsWith('mcp.config.')
+      ? (await import('./foreign/foreign-file.ts')).translateFile(file)
+      : undefined;
+  const workspace = foreign?.workspace ?? root;
+  const settings = await app.settings('mcp', foreign?.layer ?? file);
   return settings.read((all) => {
     const trace = all.get('trace', text);
     return {
       serve: all.map('serve', (serve, name) => serve.get(name, serveEntry)),
-      entries: all.map('mcpServers', (servers, name) => sourceOf(servers, name, root)),
+      entries: all.map('mcpServers', (servers, name) => {
+        const entry = servers.section(name, (keys) => readEntry(name, keys));
+        const origin = foreign?.entries.get(name);
+        return origin
+          ? foreignSource(entry, origin, workspace)
+          : sourceOf(withType(entry, servers.placeOf(name)), root);
+      }),
       stateKey: all.get('stateKey', stateKey),
       trace:
         typeof options.trace === 'string'
@@ -59,10 +78,26 @@ export async function readMcpConfig(app: App): Promise<LoadedConfig> {
   });
 }
 
-function sourceOf(servers: Settings, name: string, root: string): EntrySource {
-  const entry = withType(
-    servers.section(name, (keys) => readEntry(name, keys)),
-    servers.placeOf(name),
-  );
-  return { disabled: entry.disabled, written: entry, read: () => expandEntry(entry, root) };
+function findFile(app: App): string | undefined {
+  if (typeof app.options.config === 'string') return paths.resolve(app.options.config);
+  return app.configFile('mcp') ?? FALLBACKS.map((name) => paths.join(app.root, name)).find(isFile);
+}
+
+function sourceOf(entry: Entry, workspace: string): EntrySource {
+  return { disabled: entry.disabled, written: entry, read: () => expandEntry(entry, workspace) };
+}
+
+/** What is wrong with another client's entry fails only its use. */
+function foreignSource(entry: Entry, { fault, notes, place }: ForeignEntry, workspace: string): EntrySource {
+  try {
+    if (fault) throw fault;
+    return sourceOf(withType({ ...entry, notes }, place), workspace);
+  } catch (error) {
+    return {
+      disabled: entry.disabled,
+      read() {
+        throw error;
+      },
+    };
+  }
 }

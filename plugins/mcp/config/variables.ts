@@ -6,12 +6,12 @@ const VARIABLE = /\$\{([^{}]*(?:\{[^{}]*\}[^{}]*)*)\}|\{(env:[^{}]*)\}/g;
 const NAMED = /^(?:env:)?([A-Za-z_][\w()]*)(?::-(.*))?$/s;
 
 /** The entry with its variables expanded. Throws, naming the entry and the variable, if one has no value. */
-export function expandEntry(entry: Entry, root: string): Entry {
+export function expandEntry(entry: Entry, workspace: string): Entry {
   const paths = process.getBuiltinModule('node:path');
   const home = (): string => process.getBuiltinModule('node:os').homedir();
   const places = new Map([
-    ['workspaceFolder', () => root],
-    ['workspaceFolderBasename', () => paths.basename(root)],
+    ['workspaceFolder', () => workspace],
+    ['workspaceFolderBasename', () => paths.basename(workspace)],
     ['userHome', home],
     ['pathSeparator', () => paths.sep],
     ['/', () => paths.sep],

@@ -16,15 +16,20 @@ export function findConfigFile(root: string, name: string): string | undefined {
   return found[0];
 }
 
-/** Reads a module's default export, TOML, or JSON with comments, by the file's extension. */
-export async function readConfigFile(path: string): Promise<Layer> {
+/**
+ * Reads a module's default export, TOML, or JSON with comments, by the file's extension. In JSON, a number
+ * in a list or object under one of `wordKeys` keeps the digits that it was written with.
+ */
+export async function readConfigFile(path: string, wordKeys: readonly string[] = []): Promise<Layer> {
   if (/\.[cm]?[jt]s$/.test(path) && isFile(path)) {
     return { source: path, values: check(`${path}: its default export`, await importConfig(path), anObject) };
   }
   const content = readTextFile(path);
   const { parseJson, parseToml } = await import('./data-formats.ts');
-  const parse = /\.toml$/i.test(path) ? parseToml : parseJson;
-  return { source: path, values: check(`${path}: its content`, await parse(content, path), anObject) };
+  const values = await (/\.toml$/i.test(path)
+    ? parseToml(content, path)
+    : parseJson(content, path, wordKeys));
+  return { source: path, values: check(`${path}: its content`, values, anObject) };
 }
 
 async function importConfig(path: string): Promise<unknown> {

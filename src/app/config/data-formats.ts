@@ -4,12 +4,16 @@ import { printable } from '../printable.ts';
 
 // A syntax error gives its place and never quotes the line, which may hold a secret.
 
-export async function parseJson(content: string, path: string): Promise<unknown> {
-  try {
-    return JSON.parse(content);
-  } catch {
-    return parseJsonWithComments(content, path);
-  }
+const NUMBER = /(?<=[\s:,[])-?\d[\d.eE+-]*/g;
+
+export async function parseJson(
+  content: string,
+  path: string,
+  wordKeys: readonly string[],
+): Promise<unknown> {
+  const value = await parseEitherJson(content, path);
+  const losesDigits = content.match(NUMBER)?.some((digits) => String(Number(digits)) !== digits);
+  return losesDigits ? parseEitherJson(await quoteNumbers(content, wordKeys), path) : value;
 }
 
 export async function parseToml(content: string, path: string): Promise<unknown> {
@@ -20,6 +24,30 @@ export async function parseToml(content: string, path: string): Promise<unknown>
     if (!(error instanceof TomlError)) throw error;
     const problem = error.message.split('\n', 1).join('').replace('Invalid TOML document: ', '');
     throw syntaxError(path, error.line, error.column, problem);
+  }
+}
+
+/** As numbers, a version such as 3.10 and an id of 19 digits would change without a word. */
+async function quoteNumbers(content: string, wordKeys: readonly string[]): Promise<string> {
+  const { visit } = await import('jsonc-parser');
+  let quoted = '';
+  let copied = 0;
+  visit(content, {
+    onLiteralValue(value: unknown, offset, length, _line, _column, pathOf) {
+      if (typeof value !== 'number' || !wordKeys.includes(String(pathOf().at(-2)))) return;
+      quoted += `${content.slice(copied, offset)}"${content.slice(offset, offset + length)}"`;
+      copied = offset + length;
+    },
+  });
+  return quoted + content.slice(copied);
+}
+
+/** Plain JSON needs no library loaded. */
+async function parseEitherJson(content: string, path: string): Promise<unknown> {
+  try {
+    return JSON.parse(content);
+  } catch {
+    return parseJsonWithComments(content, path);
   }
 }
 
