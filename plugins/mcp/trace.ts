@@ -5,6 +5,8 @@ import type { Message } from './protocol/messages.ts';
 import { serialize } from './transport/json.ts';
 import type { SendContext, Transport } from './transport/transport.ts';
 
+const fs = process.getBuiltinModule('node:fs');
+
 const FORMAT_VERSION = 1;
 
 /** Appends each message of the transports that it taps to a file, as JSON Lines. With no file it does nothing. */
@@ -15,8 +17,7 @@ export class Trace {
   constructor(path: string | undefined, logger: Logger) {
     this.#logger = logger;
     try {
-      if (path !== undefined)
-        this.#descriptor = process.getBuiltinModule('node:fs').openSync(path, 'a', 0o600);
+      if (path !== undefined) this.#descriptor = openForLines(path);
     } catch (error) {
       throw new ConfigError(
         `Cannot open the trace file: ${messageOf(error)}. Name a file that you may write, in a folder that exists.`,
@@ -39,7 +40,7 @@ export class Trace {
   }
 
   close(): void {
-    if (this.#descriptor !== undefined) process.getBuiltinModule('node:fs').closeSync(this.#descriptor);
+    if (this.#descriptor !== undefined) fs.closeSync(this.#descriptor);
     this.#descriptor = undefined;
   }
 
@@ -57,12 +58,25 @@ export class Trace {
       direction,
     }).slice(0, -1);
     try {
-      process
-        .getBuiltinModule('node:fs')
-        .appendFileSync(this.#descriptor, `${head},"message":${serialize(message)}}\n`);
+      fs.appendFileSync(this.#descriptor, `${head},"message":${serialize(message)}}\n`);
     } catch (error) {
       this.#logger.warn(`The trace has stopped: ${messageOf(error)}`);
       this.close();
     }
+  }
+}
+
+/** Ends the line that an earlier run may have left unfinished, which would spoil the first of this one. */
+function openForLines(path: string): number {
+  const descriptor = fs.openSync(path, 'a+', 0o600);
+  try {
+    const { size } = fs.fstatSync(descriptor);
+    const last = Buffer.from('\n');
+    if (size > 0) fs.readSync(descriptor, last, 0, 1, size - 1);
+    if (last.toString() !== '\n') fs.appendFileSync(descriptor, '\n');
+    return descriptor;
+  } catch (error) {
+    fs.closeSync(descriptor);
+    throw error;
   }
 }

@@ -25,6 +25,7 @@ export async function readConfigFile(path: string, wordKeys: readonly string[] =
     return { source: path, values: check(`${path}: its default export`, await importConfig(path), anObject) };
   }
   const content = readTextFile(path);
+  if (content.trim() === '') throw new ConfigError(`${path} is empty. Fill it in, or remove it.`);
   const { parseJson, parseToml } = await import('./data-formats.ts');
   const values = await (/\.toml$/i.test(path)
     ? parseToml(content, path)

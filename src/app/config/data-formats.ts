@@ -67,6 +67,7 @@ async function parseJsonWithComments(content: string, path: string): Promise<unk
 function hintFor(code: string, character: string): string {
   if (code === 'InvalidEscapeCharacter' || code === 'InvalidUnicode')
     return ' (write each \\ of a path as \\\\)';
+  if (character === '`') return ' (remove the Markdown fence)';
   if (/['‘’“”]/.test(character)) return ' (use straight double quotes)';
   return /[^\S \t\n]/.test(character) ? ' (this is not a plain space)' : '';
 }

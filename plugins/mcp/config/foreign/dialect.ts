@@ -99,7 +99,13 @@ export const DIALECT: ReadonlyMap<string, Translation> = new Map<string, Transla
 ]);
 
 /** Real keys that mean nothing to us, but look like slips for one that does. */
-export const LOOKALIKES: readonly string[] = ['comment', 'comments', 'optional', 'environment_id'];
+export const LOOKALIKES: readonly string[] = [
+  'comment',
+  'comments',
+  'optional',
+  'environment_id',
+  'initTimeout',
+];
 
 /** NaN for anything but a number with no unit, in quotes or not. */
 function bareNumber(value: unknown): number {
