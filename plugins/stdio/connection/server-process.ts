@@ -23,6 +23,8 @@ export interface Owner {
   writable(): void;
   /** All that it wrote before has been handed over. */
   exited(exit: Exit): void;
+  /** It, or something that it started, is about to get SIGTERM. */
+  overstayed(): void;
   /** It runs on without that pipe. */
   hungUp(pipe: 'stdin' | 'stdout'): void;
 }
@@ -104,7 +106,9 @@ export class ServerProcess implements WakeSource {
     // What a dead server left behind has nobody to tell it to go.
     const patience = hasExited(tree.child) ? 0 : grace;
     try {
-      return await shutDown({ loop: this.#loop, tree, exited: this.#exited.promise, patience, grace });
+      const overstayed = (): void => this.#owner.overstayed();
+      const exited = this.#exited.promise;
+      return await shutDown({ loop: this.#loop, tree, exited, patience, grace, overstayed });
     } finally {
       await within(this.#loop, OUTPUT_TICKS * TICK, this.#stderrEnded.promise);
       this.#handle.remove();

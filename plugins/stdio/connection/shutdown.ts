@@ -15,10 +15,13 @@ export interface Shutdown {
   readonly patience: number;
   /** The wait before SIGKILL. */
   readonly grace: number;
+  /** Called when the patience has run out. */
+  readonly overstayed?: () => void;
 }
 
 /** Waits for a tree whose input has ended, with ever harder signals. Gives whether it went. */
-export async function shutDown({ loop, tree, exited, patience, grace }: Shutdown): Promise<boolean> {
+export async function shutDown(shutdown: Shutdown): Promise<boolean> {
+  const { loop, tree, exited, patience, grace, overstayed } = shutdown;
   const goesWithin = async (ms: number): Promise<boolean> => {
     const deadline = loop.now() + ms;
     if (!tree.isGone()) await within(loop, ms, exited);
@@ -29,6 +32,7 @@ export async function shutDown({ loop, tree, exited, patience, grace }: Shutdown
   };
   try {
     if (await goesWithin(patience)) return true;
+    overstayed?.();
     tree.signal('SIGTERM');
     if (await goesWithin(grace)) return true;
     tree.signal('SIGKILL');

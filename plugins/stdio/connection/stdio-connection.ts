@@ -16,6 +16,7 @@ import type { StdioConnectionOptions, StdioLaunch } from './launch.ts';
 import type { Owner, ServerProcess } from './server-process.ts';
 import type { Started } from './start-server.ts';
 import { StderrLog } from './stderr-log.ts';
+import type { Watcher } from './watcher.ts';
 
 export type { PlanSpawn, SpawnPlan, StdioConnectionOptions, StdioLaunch } from './launch.ts';
 
@@ -42,6 +43,7 @@ export class StdioConnection extends BaseTransport {
   readonly #stderr = new StderrLog(this.#secrets, (line) => this.#log(line));
   readonly #reader: LenientReader;
   #process: ServerProcess | undefined;
+  #watcher: Watcher | undefined;
   #paused = false;
 
   constructor(launch: StdioLaunch, options: StdioConnectionOptions = {}) {
@@ -99,6 +101,11 @@ export class StdioConnection extends BaseTransport {
     this.#stderr.forget();
   }
 
+  /** @internal To be called before `start`. */
+  watch(watcher: Watcher): void {
+    this.#watcher = watcher;
+  }
+
   pause(): void {
     this.#paused = true;
     this.#process?.refresh();
@@ -120,6 +127,7 @@ export class StdioConnection extends BaseTransport {
       const planning = { name: this.#name, root, planSpawn, secrets: this.#secrets };
       const started = await startServer(this.#launch, planning, closing.signal);
       this.#process = new ServerProcess(loop, started, this.#ownerOf(started));
+      this.#watcher?.started(started);
     } catch (error) {
       if (error instanceof ConnectionError) throw this.#informed(error);
       const facts = { hint: messageOf(error), cause: error };
@@ -147,10 +155,17 @@ export class StdioConnection extends BaseTransport {
     const reader = this.#reader;
     return {
       outbox: this.#outbox,
-      stderr: this.#stderr,
+      stderr: {
+        push: (chunk) => {
+          this.#watcher?.stderr(chunk);
+          this.#stderr.push(chunk);
+        },
+        end: () => this.#stderr.end(),
+      },
       // Once closed, stdout is still drained: a server blocked on it could not leave by itself.
       stdout: {
         push: (chunk) => {
+          this.#watcher?.stdout(chunk);
           if (this.state !== 'closed') reader.push(chunk);
         },
         end: () => {
@@ -159,6 +174,7 @@ export class StdioConnection extends BaseTransport {
       },
       isPaused: () => this.#paused,
       writable: () => this.emit('writable'),
+      overstayed: () => this.#watcher?.overstayed(),
       exited: (exit) => {
         if (this.state === 'started') this.emit('exit', exit);
         this.#fail(started.explain(exit));
@@ -172,6 +188,7 @@ export class StdioConnection extends BaseTransport {
 
   #log(line: string): void {
     this.emit('stderr', line);
+    if (this.#watcher) return;
     try {
       this.#logger.info(`[${printable(this.#name)}] ${line}`);
     } catch (error) {

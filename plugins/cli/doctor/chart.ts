@@ -1,0 +1,64 @@
+import { type Check, CHECKS, type Fault, type FaultCode, FAULTS } from './faults.ts';
+
+export interface Finding extends Fault {
+  readonly code: FaultCode;
+  readonly evidence: readonly string[];
+}
+
+export interface Report {
+  readonly server: string;
+  readonly command: string | undefined;
+  /** Whether there is no error. */
+  readonly ok: boolean;
+  readonly checks: readonly CheckResult[];
+  /** Errors first. */
+  readonly findings: readonly Finding[];
+}
+
+export interface CheckResult {
+  readonly check: Check;
+  readonly status: 'ok' | 'skipped' | Fault['severity'];
+  readonly summary: string;
+}
+
+const MAX_EVIDENCE = 8;
+
+/** What has been learned of one server. Whoever gives text here has made it safe to print. */
+export class Chart {
+  command: string | undefined;
+  readonly #notes = new Map<Check, string[]>();
+  readonly #evidence = new Map<FaultCode, Set<string>>();
+
+  /** Records something that is in order. */
+  note(check: Check, text: string): void {
+    this.#notes.set(check, [...(this.#notes.get(check) ?? []), text]);
+  }
+
+  /** Records a fault. All sightings of one kind make one finding. */
+  find(code: FaultCode, evidence?: string): void {
+    const seen = this.#evidence.get(code) ?? new Set();
+    this.#evidence.set(code, seen);
+    if (evidence === undefined || seen.has(evidence)) return;
+    seen.add(seen.size < MAX_EVIDENCE ? evidence : '… and more');
+  }
+
+  hasFindings(check: Check): boolean {
+    return [...this.#evidence.keys()].some((code) => FAULTS[code].check === check);
+  }
+
+  report(server: string): Report {
+    const all = [...this.#evidence].map(([code, seen]) => ({ code, ...FAULTS[code], evidence: [...seen] }));
+    const errors = all.filter(({ severity }) => severity === 'error');
+    const findings = [...errors, ...all.filter(({ severity }) => severity === 'warning')];
+    const checks = CHECKS.map((check): CheckResult => {
+      const notes = this.#notes.get(check);
+      const worst = findings.find((finding) => finding.check === check);
+      return {
+        check,
+        status: worst?.severity ?? (notes ? 'ok' : 'skipped'),
+        summary: notes?.join(', ') ?? '',
+      };
+    });
+    return { server, command: this.command, ok: errors.length === 0, checks, findings };
+  }
+}

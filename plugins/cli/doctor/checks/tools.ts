@@ -1,0 +1,40 @@
+import { type Fields, fieldsOf, isRecord, kindOf } from '../../../../src/app/unknown.ts';
+import type { Visit } from '../visit.ts';
+import { schemaFlaws } from './schema.ts';
+
+const GOOD_NAME = /^[\w.-]{1,128}$/;
+
+export function checkTools({ chart, show, meta }: Visit, tools: readonly unknown[]): void {
+  const names = new Set<string>();
+  for (const [index, item] of tools.entries()) {
+    const tool = fieldsOf(item);
+    const { name } = tool;
+    const label = typeof name === 'string' ? `Tool "${show(name)}"` : `Tool number ${index + 1}`;
+    for (const flaw of shapeFlaws(tool, meta !== undefined))
+      chart.find('malformed-item', `${label}: ${flaw}.`);
+    for (const key of ['inputSchema', 'outputSchema']) {
+      const schema = tool[key];
+      if (!isRecord(schema)) continue;
+      for (const flaw of schemaFlaws(schema, key)) chart.find('bad-schema', `${label}: ${show(flaw)}.`);
+    }
+    if (typeof name !== 'string') continue;
+    if (names.has(name)) chart.find('tool-name', `${label} is listed twice.`);
+    else if (!GOOD_NAME.test(name)) chart.find('tool-name', label);
+    names.add(name);
+  }
+}
+
+function* shapeFlaws(tool: Fields, isModern: boolean): Generator<string> {
+  const { name, inputSchema, outputSchema, annotations } = tool;
+  if (typeof name !== 'string') yield `name must be a string, not ${kindOf(name)}`;
+  for (const key of ['title', 'description']) {
+    if (key in tool && typeof tool[key] !== 'string')
+      yield `${key} must be a string, not ${kindOf(tool[key])}`;
+  }
+  if (annotations !== undefined && !isRecord(annotations))
+    yield `annotations must be an object, not ${kindOf(annotations)}`;
+  if (fieldsOf(inputSchema).type !== 'object') yield 'inputSchema must be a schema with "type": "object"';
+  if (outputSchema === undefined) return;
+  if (!isRecord(outputSchema)) yield `outputSchema must be an object, not ${kindOf(outputSchema)}`;
+  else if (!isModern && outputSchema.type !== 'object') yield 'outputSchema must have "type": "object"';
+}

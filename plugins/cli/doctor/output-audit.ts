@@ -1,0 +1,98 @@
+import { type Fields, isList, isRecord } from '../../../src/app/unknown.ts';
+import { parse } from '../../mcp/transport/json.ts';
+import { formatBytes } from '../../mcp/transport/limits.ts';
+import { LineSplitter } from '../../mcp/transport/line-splitter.ts';
+import { claimsToRespond, flawOf } from '../../mcp/transport/message-check.ts';
+import type { Chart } from './chart.ts';
+
+const ENVELOPE_KEYS = new Set(['jsonrpc', 'id', 'method', 'params', 'result', 'error']);
+/** What a pipe holds on Linux. */
+const STDERR_FLOOD = 64 * 1024;
+/** A flood is not worth quoting to its end. */
+const MAX_STRAY_LINES = 1000;
+
+/** Holds the bytes of one run to the letter of the specification, where a connection would forgive them. */
+export class OutputAudit {
+  /** The ids of the requests that have had no response. */
+  readonly owed: Set<unknown> = new Set();
+  readonly #chart: Chart;
+  readonly #show: (value: unknown) => string;
+  readonly #splitter: LineSplitter;
+  readonly #decoder = new TextDecoder('utf-8', { fatal: true });
+  #strayLines = 0;
+  #stderrBytes = 0;
+
+  constructor(chart: Chart, show: (value: unknown) => string, maxLineBytes: number) {
+    this.#chart = chart;
+    this.#show = show;
+    const oversize = (): void => chart.find('long-line', `The limit is ${formatBytes(maxLineBytes)}.`);
+    this.#splitter = new LineSplitter({ line: (text) => this.#line(text), oversize }, maxLineBytes);
+  }
+
+  stdout(chunk: Buffer): void {
+    try {
+      this.#decoder.decode(chunk, { stream: true });
+    } catch {
+      this.#chart.find('encoding', 'Some bytes are not valid UTF-8.');
+    }
+    this.#splitter.push(chunk);
+  }
+
+  stderr(chunk: Buffer): void {
+    if (chunk.includes('\x1b')) this.#chart.find('stderr-escapes');
+    this.#stderrBytes += chunk.length;
+    if (this.#stderrBytes > STDERR_FLOOD)
+      this.#chart.find('stderr-flood', `More than ${formatBytes(STDERR_FLOOD)} with no tool called.`);
+  }
+
+  /** Judges what followed the last newline. */
+  end(): void {
+    const rest = this.#splitter.unfinishedText.trim();
+    if (rest.includes('"jsonrpc"')) this.#chart.find('framing', `No newline after: ${this.#show(rest)}`);
+    else if (rest !== '') this.#stray(rest);
+  }
+
+  #line(text: string): void {
+    if (text.startsWith('\ufeff')) this.#chart.find('encoding', 'A line begins with a byte order mark.');
+    const line = text.trim();
+    if (line === '') return;
+    if (/^content-length:/i.test(line)) return this.#chart.find('framing', this.#show(line));
+    if (!/"(jsonrpc|id)"/.test(line)) return this.#stray(line);
+    let value: unknown;
+    try {
+      value = parse(line);
+    } catch {
+      return line.includes('"jsonrpc"') ? this.#chart.find('framing', this.#show(line)) : this.#stray(line);
+    }
+    const messages = (isList(value) ? value : [value]).filter(isMeantAsMessage);
+    if (messages.length === 0) return this.#stray(line);
+    if (isList(value) && messages.some(claimsToRespond)) this.#invalid('a single request got a batch', line);
+    else if (isList(value)) this.#chart.find('odd-envelope', `A batch: ${this.#show(line)}`);
+    for (const message of messages) this.#message(message, line);
+  }
+
+  #message(message: Fields, line: string): void {
+    const { id, method } = message;
+    const flaw =
+      'result' in message && 'error' in message ? 'it has both "result" and "error"' : flawOf(message);
+    if (flaw !== undefined) this.#invalid(flaw, line);
+    const extra = Object.keys(message).find((key) => !ENVELOPE_KEYS.has(key));
+    if (extra !== undefined) this.#chart.find('odd-envelope', `An extra key: ${this.#show(extra)}`);
+    if (method === undefined && id !== undefined && id !== null && !this.owed.delete(id))
+      this.#chart.find('wrong-id', this.#show(line));
+  }
+
+  #invalid(flaw: string, line: string): void {
+    // A flaw that quotes the message may have cut a secret short.
+    this.#chart.find('bad-message', `${flaw.replace(/^("id".*?), not .*/, '$1')}: ${this.#show(line)}`);
+  }
+
+  #stray(line: string): void {
+    if (this.#strayLines++ < MAX_STRAY_LINES) this.#chart.find('stray-output', this.#show(line));
+  }
+}
+
+/** Anything else is a log line that happens to be JSON. */
+function isMeantAsMessage(value: unknown): value is Fields {
+  return isRecord(value) && ('jsonrpc' in value || ('id' in value && claimsToRespond(value)));
+}
