@@ -23,7 +23,8 @@ export async function parseToml(content: string, path: string): Promise<unknown>
   } catch (error) {
     if (!(error instanceof TomlError)) throw error;
     const problem = error.message.split('\n', 1).join('').replace('Invalid TOML document: ', '');
-    throw syntaxError(path, error.line, error.column, problem);
+    const character = content.split('\n')[error.line - 1]?.charAt(error.column - 1) ?? '';
+    throw syntaxError(path, error.line, error.column, problem + hintFor(problem, character));
   }
 }
 
@@ -60,13 +61,12 @@ async function parseJsonWithComments(content: string, path: string): Promise<unk
   const lines = content.slice(0, first.offset).split('\n');
   const code = printParseErrorCode(first.error);
   const problem = code.replace(/(?<=[a-z])(?=[A-Z])/g, ' ').toLowerCase();
-  const hint = hintFor(code, content.charAt(first.offset));
+  const hint = hintFor(problem, content.charAt(first.offset));
   throw syntaxError(path, lines.length, (lines.at(-1)?.length ?? 0) + 1, problem + hint);
 }
 
-function hintFor(code: string, character: string): string {
-  if (code === 'InvalidEscapeCharacter' || code === 'InvalidUnicode')
-    return ' (write each \\ of a path as \\\\)';
+function hintFor(problem: string, character: string): string {
+  if (/escape|unicode/.test(problem)) return ' (write each \\ of a path as \\\\)';
   if (character === '`') return ' (remove the Markdown fence)';
   if (/['‘’“”]/.test(character)) return ' (use straight double quotes)';
   return /[^\S \t\n]/.test(character) ? ' (this is not a plain space)' : '';

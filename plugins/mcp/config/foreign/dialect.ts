@@ -31,7 +31,10 @@ function renamed(key: string, kind: Kind<unknown>): Translation {
 
 const type: Translation = (value, place) => {
   const written = check(place, value, text);
-  const folded = written.toLowerCase().replace(/[-_ ]/g, '');
+  const folded = written
+    .normalize('NFKC')
+    .toLowerCase()
+    .replace(/[^a-z\d]/g, '');
   if (folded !== 'sse') return { type: TYPES.get(folded) ?? written };
   throw new ConfigError(
     `${place} is "sse", the old HTTP+SSE transport, which is not supported. Use "http" with the server's Streamable HTTP address, which often ends in /mcp.`,
@@ -39,9 +42,9 @@ const type: Translation = (value, place) => {
 };
 
 const command: Translation = (value) => {
-  if (isList(value)) return { command: value[0], args: value.slice(1) };
-  if (!isRecord(value)) return { command: value };
-  return { command: value.path, args: value.args ?? undefined, env: value.env ?? undefined };
+  if (isList(value)) return { command: trimmed(value[0]), args: value.slice(1) };
+  if (!isRecord(value)) return { command: trimmed(value) };
+  return { command: trimmed(value.path), args: value.args ?? undefined, env: value.env ?? undefined };
 };
 
 const timeout: Translation = (value, place, notes) => {
@@ -106,6 +109,11 @@ export const LOOKALIKES: readonly string[] = [
   'environment_id',
   'initTimeout',
 ];
+
+/** A pasted name brings spaces along, and no program is named with them at its ends. */
+function trimmed(value: unknown): unknown {
+  return typeof value === 'string' ? value.trim() : value;
+}
 
 /** NaN for anything but a number with no unit, in quotes or not. */
 function bareNumber(value: unknown): number {

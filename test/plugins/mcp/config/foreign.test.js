@@ -123,6 +123,8 @@ test('a file that cannot be read as a whole is refused at boot, with the cause',
   for (const [content, message, name] of [
     [' \n', /theirs\.json is empty/],
     ['```json\n{}\n```', /line 1, column 1: .*remove the Markdown fence/],
+    ['a =\u00a01', /line 1, column 4: .*not a plain space/, 'config.toml'],
+    ['a = "C:\\Users"', /write each \\ of a path/, 'config.toml'],
     [{ theme: 'dark' }, /theirs\.json has no MCP servers\. Put them under "mcpServers"/],
     [{ mcp: { serverCommand: 'x' } }, /has no MCP servers/],
     [{ mcpservers: {} }, /Unknown key "mcpservers"\. Did you mean "mcpServers"\?/],
@@ -137,6 +139,8 @@ test('a file that cannot be read as a whole is refused at boot, with the cause',
 
 const url = 'http://127.0.0.1/mcp';
 const MEANINGS = [
+  ...[' x ', ['x\u00a0'], { path: ' x' }].map((command) => [{ command }, { command: 'x' }]),
+  ...['stdio.', ' Local ', 'ｓｔｄｉｏ'].map((type) => [{ type, command: 'x' }, { type: 'stdio' }]),
   [
     { command: ['x', 1], args: [true] },
     { command: 'x', args: ['1', 'true'] },
