@@ -6,7 +6,7 @@ import { isThenable } from '../../../src/app/unknown.ts';
 import { type Awaitable, within } from '../../../src/app/waiting.ts';
 import type { Loop } from '../../../src/loop/loop.ts';
 import type { Message } from '../../mcp/protocol/messages.ts';
-import { Dispatcher } from '../../mcp/server/dispatcher.ts';
+import { Dispatcher, DRAIN_TIMEOUT } from '../../mcp/server/dispatcher.ts';
 import { ServerRegistry } from '../../mcp/server/registry.ts';
 import type { Servable } from '../../mcp/server/servable.ts';
 import { Trace } from '../../mcp/trace.ts';
@@ -32,7 +32,8 @@ export class StdioServerSketch implements Sketch<Mail> {
   readonly #name: string;
   readonly #stop: (exitCode?: number) => void;
   readonly #loop: Loop;
-  readonly #drainTimeout: number;
+  /** A short `drainTimeout` is meant for requests, and would cut off a module that loads at its usual pace. */
+  readonly #loadPatience: number;
   readonly #server: LoadingServer;
   readonly #transport: StdioServerTransport;
   readonly #mail: MailQueue<Mail>;
@@ -51,7 +52,7 @@ export class StdioServerSketch implements Sketch<Mail> {
     this.#name = args[0] ?? (isThenable(server) ? undefined : server.service?.info.name) ?? 'server';
     this.#stop = stop;
     this.#loop = app.loop;
-    this.#drainTimeout = settings.server.drainTimeout;
+    this.#loadPatience = Math.max(settings.server.drainTimeout, DRAIN_TIMEOUT);
     this.#transport = transport;
     this.#mail = new MailQueue(loop, transport, (mail) =>
       typeof mail === 'function' ? mail() : this.#dispatcher.receive(mail),
@@ -110,9 +111,11 @@ export class StdioServerSketch implements Sketch<Mail> {
 
   async #drain(cause: Error | undefined): Promise<void> {
     if (cause) this.#mail.drop();
-    if (!(await within(this.#loop, this.#drainTimeout, this.#server.settled))) {
-      const limit = `server.drainTimeout (${formatDuration(this.#drainTimeout)})`;
-      return this.#giveUp(`its input ended, and it did not finish loading within ${limit}.`);
+    if (!(await within(this.#loop, this.#loadPatience, this.#server.settled))) {
+      const limit = formatDuration(this.#loadPatience);
+      return this.#giveUp(
+        `its input ended, and it did not finish loading within ${limit}. Raise server.drainTimeout if it is only slow.`,
+      );
     }
     await this.#mail.emptied();
     this.#watchdogs.enter('ending');

@@ -78,7 +78,7 @@ test('a module that never loads does not outlive its client', async (t) => {
   await server.printed(/loading/, 'stderr');
   const { code, stderr } = await server.finish(MODERN.call(1, 'quick'));
   assert.equal(code, 1);
-  assert.match(stderr, /did not finish loading within server\.drainTimeout/);
+  assert.match(stderr, /did not finish loading within 10 s/);
 });
 
 test(
