@@ -33,7 +33,7 @@ export const FAULTS = {
   ),
   'early-exit': error(
     'launch',
-    'The connection ends while the server is in use',
+    'It quits or breaks off unasked',
     'Every host loses it, most with no more than "Connection closed".',
     'Mend the cause above. If it gave none, check that it serves stdio with these arguments and variables.',
   ),

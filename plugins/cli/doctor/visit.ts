@@ -104,9 +104,9 @@ export class Visit {
   }
 
   /** Anything of the server's as one short line, with no secret and no control character. */
-  readonly show = (value: unknown): string => {
+  readonly show = (value: unknown, limit: number = MAX_SHOWN): string => {
     const text = typeof value === 'string' ? value : (JSON.stringify(value, bigintsAsText) ?? 'nothing');
-    return printable(this.#connection.redact(text.slice(0, 8192)), MAX_SHOWN);
+    return printable(this.#connection.redact(text.slice(0, 8192)), limit);
   };
 
   /** A failure shows as `loss`, and in the outcome of each request. */

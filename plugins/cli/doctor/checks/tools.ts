@@ -3,6 +3,8 @@ import type { Visit } from '../visit.ts';
 import { schemaFlaws } from './schema.ts';
 
 const GOOD_NAME = /^[\w.-]{1,128}$/;
+/** A flaw begins with its path, which may be long. */
+const MAX_FLAW_LENGTH = 500;
 
 export function checkTools({ chart, show, meta }: Visit, tools: readonly unknown[]): void {
   const names = new Set<string>();
@@ -15,7 +17,8 @@ export function checkTools({ chart, show, meta }: Visit, tools: readonly unknown
     for (const key of ['inputSchema', 'outputSchema']) {
       const schema = tool[key];
       if (!isRecord(schema)) continue;
-      for (const flaw of schemaFlaws(schema, key)) chart.find('bad-schema', `${label}: ${show(flaw)}.`);
+      for (const flaw of schemaFlaws(schema, key))
+        chart.find('bad-schema', `${label}: ${show(flaw, MAX_FLAW_LENGTH)}.`);
     }
     if (typeof name !== 'string') continue;
     if (names.has(name)) chart.find('tool-name', `${label} is listed twice.`);
