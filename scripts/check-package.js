@@ -75,6 +75,7 @@ try {
   for (const [name, source] of Object.entries({ tarball, git: `git+${pathToFileURL(repository).href}` })) {
     checkInstall(name, source, env);
   }
+  checkFirstSteps(tarball, env);
 } catch (error) {
   console.error(`FAIL ${error.message}`);
   process.exitCode = 1;
@@ -86,10 +87,7 @@ function checkInstall(name, source, env) {
   const project = join(scratch, `from ${name}`);
   for (const [file, text] of Object.entries(PROJECT)) fs.writeFileSync(place(project, file), text);
   const companions = ['zod', '@types/node'].map((each) => `${each}@${manifest.devDependencies[each]}`);
-  run('npm', ['install', '--loglevel=error', '--no-audit', '--prefer-offline', source, ...companions], {
-    cwd: project,
-    env,
-  });
+  install([source, ...companions], { cwd: project, env });
   console.log(`ok   ${name}: installs with no compiler`);
 
   const bin = join(project, 'node_modules/.bin/wakeloop');
@@ -101,6 +99,20 @@ function checkInstall(name, source, env) {
   run(process.execPath, ['--input-type=module', '--eval', imports], { cwd: project, env });
   run(process.execPath, [tsc, '--project', project]);
   console.log(`ok   ${name}: ${ENTRY_POINTS.length} entry points load, and tsc accepts their types`);
+}
+
+function checkFirstSteps(tarball, env) {
+  const options = { cwd: join(scratch, 'empty folder'), env };
+  fs.mkdirSync(options.cwd);
+  install(['--prefix', options.cwd, tarball], options);
+  const bin = join(options.cwd, 'node_modules/.bin/wakeloop');
+  run(bin, ['init'], options);
+  assert.equal(run(bin, ['mcp:call', 'hello', 'greet', 'name=Ada'], options), 'Hello, Ada!\n');
+  console.log('ok   in an empty folder: install, init and one mcp:call');
+}
+
+function install(args, options) {
+  run('npm', ['install', '--loglevel=error', '--no-audit', '--prefer-offline', ...args], options);
 }
 
 function checkServes(bin, args, options) {

@@ -10,6 +10,8 @@ const argv = process.argv.slice(2);
 const root = {
   type: 'string',
   value: 'DIR',
+  // A command that starts this program again passes it on, and so needs it even when it was not given.
+  default: '.',
   summary: 'Find the config files there, not in the working directory',
 } as const;
 const given = parseArgs({ args: argv, options: { root }, strict: false }).values.root;

@@ -1,7 +1,45 @@
 import type { Provider } from '../../src/app/providers.ts';
+import type { SketchDefinition } from '../../src/app/sketch.ts';
 import { stdioProvider } from '../stdio/provider.ts';
+import { doctorCommand } from './doctor/command.ts';
+
+const COMMANDS: readonly SketchDefinition[] = [
+  {
+    name: 'init',
+    summary: 'Write a starter config and server, and print the entry for a harness',
+    options: { json: { type: 'boolean', summary: 'Print nothing but the entry' } },
+    ownsStdout: true,
+    create: async (context) => (await import('./init/command.ts')).init(context),
+  },
+  {
+    name: 'mcp:list',
+    usage: '[name]',
+    summary: 'Show the state of each server, or all that one offers',
+    options: { json: { type: 'boolean', summary: 'Print one JSON value' } },
+    ownsStdout: true,
+    create: async (context) => (await import('./list/command.ts')).list(context),
+  },
+  {
+    name: 'mcp:call',
+    usage: '<name> <tool> [key=value… | JSON]',
+    summary: 'Call a tool',
+    options: {
+      json: { type: 'boolean', summary: 'Print the result as it came' },
+      save: { type: 'string', value: 'DIR', summary: 'Save images, audio and blobs there' },
+    },
+    ownsStdout: true,
+    create: async (context) => (await import('./call/command.ts')).call(context),
+  },
+  doctorCommand,
+];
 
 /** Adds the commands for people. Each loads its code only when it runs. */
 export function cliProvider(): Provider {
-  return { name: 'cli', requires: [stdioProvider()] };
+  return {
+    name: 'cli',
+    requires: [stdioProvider()],
+    register(app) {
+      for (const command of COMMANDS) app.sketch(command);
+    },
+  };
 }

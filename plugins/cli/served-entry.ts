@@ -1,17 +1,20 @@
 import type { App } from '../../src/app/app.ts';
 import { bareEntry, type Entry } from '../mcp/config/entry.ts';
 
+const paths = process.getBuiltinModule('node:path');
+
 /** The entry that starts this same program to serve one of its `serve` entries, as a harness would. */
 export function servedEntry({ options }: App, name: string): Entry {
   const flags = ['root', 'config'].flatMap((flag) => {
     const value = options[flag];
-    return typeof value === 'string' ? [`--${flag}=${value}`] : [];
+    return typeof value === 'string' ? [`--${flag}`, paths.resolve(value)] : [];
   });
+  const rest = name.startsWith('-') ? [...flags, '--', name] : [name, ...flags];
   return {
     ...bareEntry(name),
     type: 'stdio',
     command: process.execPath,
-    args: [...process.execArgv, ...process.argv.slice(1, 2), 'mcp:cli', ...flags, '--', name],
+    args: [...process.execArgv, ...process.argv.slice(1, 2), 'mcp:cli', ...rest],
     cwd: process.cwd(),
     inheritEnv: true,
   };

@@ -57,6 +57,11 @@ export class ClientManager {
     return [...this.#config.entries].filter(([, { disabled }]) => !disabled).map(([name]) => name);
   }
 
+  /** @internal */
+  get config(): LoadedConfig {
+    return this.#config;
+  }
+
   /** Lets entries of this `type` be used. */
   extend(type: string, create: TransportCreator): this {
     this.#creators.set(type, create);
@@ -71,7 +76,7 @@ export class ClientManager {
         `The client of ${quote(name)} already exists, so it takes no options. Give them at its first use, or to a call.`,
       );
     }
-    return existing ?? this.#create(name, options);
+    return existing ?? this.#create(name, this.#source(name), this.#services.Client, options);
   }
 
   /** One view of all servers, for an agent loop. It starts none until it is used. */
@@ -82,6 +87,12 @@ export class ClientManager {
   /** @internal The entry, with its variables expanded. Throws if it cannot be used. */
   entry(name: string): Entry {
     return this.#source(name).read();
+  }
+
+  /** @internal The client of an entry that is not in the config. */
+  async adopt(entry: Entry, options?: ClientOptions): Promise<Client> {
+    const source = { disabled: false, written: entry, read: () => entry };
+    return this.#create(entry.name, source, (await import('./client.ts')).Client, options);
   }
 
   /** Closes all clients side by side. */
@@ -100,9 +111,8 @@ export class ClientManager {
     return source;
   }
 
-  #create(name: string, options: ClientOptions | undefined): Client {
-    const source = this.#source(name);
-    const { Client, loop, logger } = this.#services;
+  #create(name: string, source: EntrySource, Client: Services['Client'], options?: ClientOptions): Client {
+    const { loop, logger } = this.#services;
     if (this.#isClosed || !Client)
       throw new ConnectionError('CLOSED', 'cannot be used, since its app is closed', { server: name });
     const secrecy = new Secrecy();

@@ -1,0 +1,66 @@
+import { UsageError } from '../../../src/app/errors.ts';
+import { nearest, unknownName } from '../../../src/app/nearest.ts';
+import { printable, quote } from '../../../src/app/printable.ts';
+import { type Fields, fieldsOf, messageOf } from '../../../src/app/unknown.ts';
+import type { Tool } from '../../mcp/protocol/types.ts';
+import { Shape } from '../schema/shape.ts';
+import { signature, typeName } from '../schema/signature.ts';
+import { typedList, typedValue } from '../schema/typed-value.ts';
+
+/** Arguments as they were written: one JSON object, or the texts given for each key. */
+export type Written = { json: Fields } | { pairs: ReadonlyMap<string, readonly string[]> };
+
+/** Needs no schema, so a slip is told before any server starts. */
+export function readWords(words: readonly string[]): Written {
+  const [first = ''] = words;
+  if (words.length === 1 && first.trimStart().startsWith('{')) {
+    try {
+      return { json: fieldsOf(JSON.parse(first)) };
+    } catch (error) {
+      throw new UsageError(`The arguments are not valid JSON: ${printable(messageOf(error))}`);
+    }
+  }
+  const pairs = new Map<string, string[]>();
+  for (const word of words) {
+    const [, key, text = ''] = /^([^={][^=]*)=(.*)$/s.exec(word) ?? [];
+    if (key === undefined)
+      throw new UsageError(`Expected key=value, or one JSON object in quotes, but got ${quote(word)}.`);
+    pairs.set(key, [...(pairs.get(key) ?? []), text]);
+  }
+  return { pairs };
+}
+
+/** Checks names and gives values their types. Any other rule of the schema is the server's to hold. */
+export function argumentsFor(tool: Tool, written: Written, warn: (message: string) => void): Fields {
+  const shape = new Shape(tool.inputSchema);
+  const { properties } = shape;
+  const refusal = (reason: string): UsageError => new UsageError(`${reason}\n  ${signature(tool)}`);
+
+  const keys = 'json' in written ? Object.keys(written.json) : [...written.pairs.keys()];
+  const others = shape.keyword('patternProperties') ?? shape.keyword('additionalProperties');
+  const known = [...properties.keys()];
+  const unused = known.filter((key) => !keys.includes(key));
+  for (const key of others ? [] : keys.filter((each) => !properties.has(each))) {
+    const complaint = unknownName('argument', key, known);
+    if (others === false || nearest(key, unused) !== undefined) throw refusal(complaint);
+    if (known.length > 0) warn(`${complaint} It is sent all the same.`);
+  }
+
+  const isNeeded = (key: string): boolean => properties.get(key)?.keyword('default') === undefined;
+  const missing = shape.required.filter((key) => !keys.includes(key) && isNeeded(key));
+  if (missing.length > 0) throw refusal(`Missing ${missing.map((key) => quote(key)).join(', ')}.`);
+  if ('json' in written) return written.json;
+
+  const values = [...written.pairs].map(([key, texts]) => {
+    const property = properties.get(key) ?? shape.others;
+    const takesList = property.types.includes('array');
+    if (texts.length > 1 && !takesList) throw refusal(`${quote(key)} takes one value, not ${texts.length}.`);
+    let value = texts.length === 1 ? typedValue(texts.join(''), property) : undefined;
+    if (value === undefined && takesList) value = typedList(texts, property);
+    if (value !== undefined) return [key, value] as const;
+    throw refusal(
+      `${quote(key)} takes ${typeName(property)}, not ${texts.map((text) => quote(text)).join(', ')}.`,
+    );
+  });
+  return Object.fromEntries(values);
+}

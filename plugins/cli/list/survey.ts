@@ -1,0 +1,59 @@
+import type { Client } from '../../mcp/client/client.ts';
+import type { CallOptions } from '../../mcp/client/options.ts';
+import type * as Mcp from '../../mcp/protocol/types.ts';
+import type { NamedServer } from '../servers.ts';
+import { explain } from '../task.ts';
+
+/** What `mcp:list` found out about a server. `--json` prints it as it is. */
+export interface Survey {
+  name: string;
+  section: NamedServer['section'];
+  status: 'connected' | 'disabled' | 'error';
+  notes: readonly string[];
+  error?: string;
+  protocolVersion?: string;
+  serverInfo?: Mcp.Implementation;
+  startMs?: number;
+  toolCount?: number;
+  instructions?: string;
+  tools?: Mcp.Tool[];
+  resources?: Mcp.Resource[];
+  resourceTemplates?: Mcp.ResourceTemplate[];
+  prompts?: Mcp.Prompt[];
+}
+
+/** Starts the server and asks it. Never rejects: a failure stands beside what was learnt before it. */
+export async function survey(
+  server: NamedServer,
+  depth: 'brief' | 'full',
+  signal: AbortSignal,
+): Promise<Survey> {
+  const { name, section, disabled } = server;
+  const found: Survey = { name, section, status: disabled ? 'disabled' : 'connected', notes: [] };
+  if (disabled) return found;
+  try {
+    const { notes = [], startTimeout } = server.entry();
+    found.notes = notes;
+    const client = await server.open();
+    const began = performance.now();
+    await client.ready();
+    found.startMs = Math.round(performance.now() - began);
+    found.protocolVersion = client.protocolVersion;
+    found.serverInfo = client.serverInfo;
+    const options = { signal, timeout: startTimeout };
+    const tools = client.capabilities?.tools ? await client.listTools(options) : [];
+    found.toolCount = tools.length;
+    if (depth === 'full') await addOffers(Object.assign(found, { tools }), client, options);
+    return found;
+  } catch (error) {
+    return { ...found, status: 'error', error: explain(error) };
+  }
+}
+
+async function addOffers(found: Survey, client: Client, options: CallOptions): Promise<void> {
+  const { resources, prompts } = client.capabilities ?? {};
+  found.instructions = client.instructions;
+  found.resources = resources ? await client.listResources(options) : [];
+  found.resourceTemplates = resources ? await client.listResourceTemplates(options) : [];
+  found.prompts = prompts ? await client.listPrompts(options) : [];
+}

@@ -1,0 +1,78 @@
+import { writeStderr } from '../../../src/app/logger.ts';
+import { printable } from '../../../src/app/printable.ts';
+import { onAbort } from '../../../src/app/waiting.ts';
+import type { Timer } from '../../../src/loop/clock.ts';
+import type { Loop } from '../../../src/loop/loop.ts';
+import type { Progress } from '../../mcp/protocol/types.ts';
+import { isTerminal, painter } from './paint.ts';
+
+const FRAMES = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
+const FRAME_MS = 80;
+const BAR_WIDTH = 24;
+const ERASE = '\r\x1b[K';
+const [WRAP_OFF, WRAP_ON] = ['\x1b[?7l', '\x1b[?7h'];
+
+/** A spinner and one line of text on stderr, if that is a terminal. It draws by the clock, however often it is told. */
+export class StatusLine {
+  readonly #loop: Loop;
+  readonly #paint = painter(process.stderr);
+  #timer: Timer | undefined;
+  #text = '';
+  #frame = 0;
+  #holds = 0;
+
+  /** It ends when `signal` aborts. */
+  constructor(loop: Loop, signal: AbortSignal) {
+    this.#loop = loop;
+    onAbort(signal, () => this.end());
+  }
+
+  show(text: string): void {
+    this.#text = text;
+    if (this.#timer || this.#holds > 0 || !isTerminal(process.stderr)) return;
+    this.#timer = this.#loop.every(FRAME_MS, () => this.#draw());
+    this.#draw();
+  }
+
+  showProgress({ progress, total, message }: Progress): void {
+    const hasTotal = typeof total === 'number' && total > 0;
+    const amount = hasTotal ? this.#bar(Math.min(1, Math.max(0, progress / total))) : String(progress);
+    this.show(typeof message === 'string' ? `${amount} ${printable(message)}` : amount);
+  }
+
+  clear(): void {
+    if (this.#timer) writeStderr(ERASE);
+    this.#timer?.cancel();
+    this.#timer = undefined;
+  }
+
+  /** Clears it, and shows nothing more. */
+  end(): void {
+    this.#holds = Infinity;
+    this.clear();
+  }
+
+  /** Leaves the terminal to `work` while that runs. */
+  async aside<T>(work: () => Promise<T>): Promise<T> {
+    this.#holds++;
+    this.clear();
+    try {
+      return await work();
+    } finally {
+      this.#holds--;
+      this.show(this.#text);
+    }
+  }
+
+  #bar(share: number): string {
+    const filled = Math.floor(share * BAR_WIDTH);
+    const bar = this.#paint('cyan', '█'.repeat(filled)) + this.#paint('dim', '░'.repeat(BAR_WIDTH - filled));
+    return `${bar} ${Math.floor(share * 100)}%`;
+  }
+
+  /** A line that wrapped could not be erased. */
+  #draw(): void {
+    const spinner = this.#paint('cyan', FRAMES.charAt(this.#frame++ % FRAMES.length));
+    writeStderr(`${ERASE}${WRAP_OFF}${spinner} ${this.#text}${WRAP_ON}\r`);
+  }
+}

@@ -1,0 +1,80 @@
+import { type Fields, fieldsOf, isList, isRecord, isStrings } from '../../../src/app/unknown.ts';
+
+const MAX_BRANCHES = 256;
+
+/** What a peer's JSON Schema allows, with its local `$ref`s and its unions looked through. It validates nothing. */
+export class Shape {
+  readonly #root: unknown;
+  readonly #branches: Fields[];
+
+  constructor(schema: unknown, root: unknown = schema) {
+    this.#root = root;
+    this.#branches = branchesOf(schema, root);
+  }
+
+  /** Empty if it names none. */
+  get types(): string[] {
+    const named = this.#values('type').flat();
+    return [...new Set([...named, ...this.choices.map(typeOf)])].filter((type) => typeof type === 'string');
+  }
+
+  get choices(): unknown[] {
+    return [...this.#values('enum').flat(), ...this.#values('const')];
+  }
+
+  get items(): Shape {
+    return new Shape({ anyOf: this.#values('items') }, this.#root);
+  }
+
+  /** A property that several branches have may be what any of them allows. */
+  get properties(): Map<string, Shape> {
+    const schemas = new Map<string, unknown[]>();
+    for (const [name, schema] of this.#values('properties').flatMap((each) =>
+      Object.entries(fieldsOf(each)),
+    )) {
+      schemas.set(name, [...(schemas.get(name) ?? []), schema]);
+    }
+    return new Map([...schemas].map(([name, anyOf]) => [name, new Shape({ anyOf }, this.#root)]));
+  }
+
+  /** That of the properties that it does not name. */
+  get others(): Shape {
+    return new Shape({ anyOf: this.#values('additionalProperties') }, this.#root);
+  }
+
+  /** Only those that every value needs, whichever branch it takes. */
+  get required(): string[] {
+    const required = this.#branches[0]?.required;
+    return isStrings(required) ? required : [];
+  }
+
+  keyword(name: string): unknown {
+    return this.#values(name)[0];
+  }
+
+  #values(keyword: string): unknown[] {
+    return this.#branches.map((branch) => branch[keyword]).filter((value) => value !== undefined);
+  }
+}
+
+/** The JSON Schema type of a JSON value. Any number is a `number`. */
+export function typeOf(value: unknown): string {
+  if (value === null) return 'null';
+  return isList(value) ? 'array' : typeof value;
+}
+
+function branchesOf(schema: unknown, root: unknown): Fields[] {
+  const found = new Set([fieldsOf(schema)]);
+  for (const { $ref, anyOf, oneOf, allOf } of found) {
+    for (const branch of [target($ref, root), anyOf, oneOf, allOf].flat()) {
+      if (isRecord(branch) && found.size < MAX_BRANCHES) found.add(branch);
+    }
+  }
+  return [...found];
+}
+
+function target(ref: unknown, root: unknown): unknown {
+  if (typeof ref !== 'string' || !/^#(\/|$)/.test(ref)) return undefined;
+  const steps = ref.split('/').slice(1);
+  return steps.reduce((at, step) => fieldsOf(at)[step.replaceAll('~1', '/').replaceAll('~0', '~')], root);
+}

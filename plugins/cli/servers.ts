@@ -1,0 +1,43 @@
+import type { App } from '../../src/app/app.ts';
+import { UsageError } from '../../src/app/errors.ts';
+import { unknownName } from '../../src/app/nearest.ts';
+import { ClientManager } from '../mcp/client/client-manager.ts';
+import type { Client } from '../mcp/client/client.ts';
+import type { ClientOptions } from '../mcp/client/options.ts';
+import type { Entry } from '../mcp/config/entry.ts';
+import { servedEntry } from './served-entry.ts';
+
+/** A `serve` or `mcpServers` entry, as a command reaches it. */
+export interface NamedServer {
+  readonly name: string;
+  readonly section: 'serve' | 'mcpServers';
+  readonly disabled: boolean;
+  /** Throws if the entry cannot be used. */
+  entry(): Entry;
+  open(options?: ClientOptions): Promise<Client>;
+}
+
+/** A name in both sections stands for the `serve` entry, as it does for `mcp:cli`. */
+export function allServers(app: App): NamedServer[] {
+  const clients = app.get(ClientManager);
+  const { serve, entries } = clients.config;
+  const served = [...serve.keys()].map((name): NamedServer => {
+    const notes = entries.has(name) ? ['It hides the mcpServers entry of the same name.'] : [];
+    const entry = { ...servedEntry(app, name), notes };
+    const open = (options?: ClientOptions): Promise<Client> => clients.adopt(entry, options);
+    return { name, section: 'serve', disabled: false, entry: () => entry, open };
+  });
+  const consumed = [...entries].map(([name, { disabled }]): NamedServer => {
+    const open = async (options?: ClientOptions): Promise<Client> => clients.client(name, options);
+    return { name, section: 'mcpServers', disabled, entry: () => clients.entry(name), open };
+  });
+  return [...served, ...consumed.filter(({ name }) => !serve.has(name))];
+}
+
+export function findServer(app: App, name: string): NamedServer {
+  const servers = allServers(app);
+  const found = servers.find((server) => server.name === name);
+  if (found) return found;
+  const known = servers.map((server) => server.name);
+  throw new UsageError(`${unknownName('server', name, known)} ${app.get(ClientManager).config.whereFrom}`);
+}

@@ -1,0 +1,35 @@
+import { ExplainedError, UsageError } from '../../src/app/errors.ts';
+import { escapeControls, printable, quote } from '../../src/app/printable.ts';
+import type { Sketch, SketchContext } from '../../src/app/sketch.ts';
+import { messageOf } from '../../src/app/unknown.ts';
+import { isRpcError } from '../mcp/protocol/rpc-error.ts';
+import { ConnectionError } from '../mcp/transport/connection-error.ts';
+
+const MAX_ERROR_LENGTH = 2000;
+
+/** A sketch that does one piece of work, which gives the exit code. Its signal aborts when the sketch stops. */
+export function task({ stop }: SketchContext, work: (signal: AbortSignal) => Promise<number>): Sketch {
+  const stopping = new AbortController();
+  return {
+    async boot() {
+      try {
+        stop(await work(stopping.signal));
+      } catch (error) {
+        const isPeers = error instanceof ConnectionError || isRpcError(error);
+        throw isPeers ? new ExplainedError(explain(error), { cause: error }) : error;
+      }
+    },
+    shutdown: () => stopping.abort(new Error('The user stopped the command.')),
+  };
+}
+
+/** A failure in words that are safe to print. */
+export function explain(error: unknown): string {
+  if (!isRpcError(error)) return escapeControls(messageOf(error));
+  const data = error.data === undefined ? '' : `\n  data: ${quote(error.data, MAX_ERROR_LENGTH)}`;
+  return `The server answered with error ${error.code}: ${printable(error.message, MAX_ERROR_LENGTH)}${data}`;
+}
+
+export function refuseExtra({ args }: SketchContext, most: number): void {
+  if (args.length > most) throw new UsageError(`Unexpected argument ${quote(args[most])}. See --help.`);
+}
