@@ -68,9 +68,11 @@ export class Examination {
       await checkLegacyGreeting(visit, outcome.result);
       await this.#checkService(visit, outcome.result);
     } else if (loss instanceof ConnectionError && loss.code === 'SPAWN_FAILED') {
-      return void this.#chart.find('cannot-start', withoutCommand(loss));
+      this.#chart.find('cannot-start', withoutCommand(loss));
+      return undefined;
     } else if (outcome.kind === 'silence' && !revisionsIn(await probe(visit, SHORT_WAIT))) {
-      return void (await this.#explainSilence(visit, outcome));
+      await this.#explainSilence(visit, outcome);
+      return undefined;
     }
     return { outcome, loss };
   }

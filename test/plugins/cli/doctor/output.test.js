@@ -55,5 +55,5 @@ test('C11 a line over the limit is named', async (t) => {
     'stdio.config.mjs': 'export default { maxLineBytes: 2048 };',
   });
   const { found } = await examine(t, entry, [], { cwd });
-  assert.match(found['long-line'], /2 KiB/);
+  assert.match(found['long-line'], /2048 bytes/);
 });
