@@ -72,10 +72,10 @@ try {
   const tarball = pack(repository);
   run(join(root, 'node_modules/.bin/publint'), ['run', '--strict', tarball]);
   console.log('ok   publint');
+  checkFirstSteps(tarball, env);
   for (const [name, source] of Object.entries({ tarball, git: `git+${pathToFileURL(repository).href}` })) {
     checkInstall(name, source, env);
   }
-  checkFirstSteps(tarball, env);
 } catch (error) {
   console.error(`FAIL ${error.message}`);
   process.exitCode = 1;
@@ -109,6 +109,13 @@ function checkFirstSteps(tarball, env) {
   run(bin, ['init'], options);
   assert.equal(run(bin, ['mcp:call', 'hello', 'greet', 'name=Ada'], options), 'Hello, Ada!\n');
   console.log('ok   in an empty folder: install, init and one mcp:call');
+
+  install([`@types/node@${manifest.devDependencies['@types/node']}`], options);
+  const { compilerOptions } = JSON.parse(PROJECT['tsconfig.json']);
+  const tsconfig = { compilerOptions: { ...compilerOptions, skipLibCheck: true } };
+  fs.writeFileSync(join(options.cwd, 'tsconfig.json'), JSON.stringify(tsconfig));
+  run(process.execPath, [tsc, '--project', options.cwd]);
+  console.log('ok   tsc accepts the files of init');
 }
 
 function install(args, options) {
