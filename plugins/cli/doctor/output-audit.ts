@@ -17,6 +17,7 @@ export class OutputAudit {
   readonly owed: Set<unknown> = new Set();
   readonly #chart: Chart;
   readonly #show: (value: unknown) => string;
+  readonly #maxLineBytes: number;
   readonly #splitter: LineSplitter;
   readonly #decoder = new TextDecoder('utf-8', { fatal: true });
   #strayLines = 0;
@@ -25,7 +26,8 @@ export class OutputAudit {
   constructor(chart: Chart, show: (value: unknown) => string, maxLineBytes: number) {
     this.#chart = chart;
     this.#show = show;
-    const oversize = (): void => chart.find('long-line', `The limit is ${formatBytes(maxLineBytes)}.`);
+    this.#maxLineBytes = maxLineBytes;
+    const oversize = (): void => this.#oversize();
     this.#splitter = new LineSplitter({ line: (text) => this.#line(text), oversize }, maxLineBytes);
   }
 
@@ -36,6 +38,8 @@ export class OutputAudit {
       this.#chart.find('encoding', 'Some bytes are not valid UTF-8.');
     }
     this.#splitter.push(chunk);
+    // The splitter would tell only at the line's end, which may never come.
+    if (this.#splitter.unfinishedBytes > this.#maxLineBytes) this.#oversize();
   }
 
   stderr(chunk: Buffer): void {
@@ -85,6 +89,10 @@ export class OutputAudit {
   #invalid(flaw: string, line: string): void {
     // A flaw that quotes the message may have cut a secret short.
     this.#chart.find('bad-message', `${flaw.replace(/^("id".*?), not .*/, '$1')}: ${this.#show(line)}`);
+  }
+
+  #oversize(): void {
+    this.#chart.find('long-line', `The limit is ${formatBytes(this.#maxLineBytes)}.`);
   }
 
   #stray(line: string): void {

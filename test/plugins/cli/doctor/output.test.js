@@ -48,12 +48,18 @@ test('a second response, bytes that are not UTF-8 and a request that was not inv
   assert.equal(found['unoffered-request'], 'roots/list');
 });
 
-test('C11 a line over the limit is named', async (t) => {
-  const { entry } = scripted(t, answering({ result: { tools: [], padding: 'x'.repeat(5000) } }));
-  const cwd = tempFolder(t, {
-    'mcp.json': { mcpServers: { odd: entry } },
-    'stdio.config.mjs': 'export default { maxLineBytes: 2048 };',
-  });
-  const { found } = await examine(t, entry, [], { cwd });
-  assert.match(found['long-line'], /2048 bytes/);
+test('C11 a line over the limit is named, also one that never ends', async (t) => {
+  const padding = 'x'.repeat(5000);
+  for (const quirks of [
+    answering({ result: { padding } }),
+    { atStart: [{ stdout: padding }, { exit: 0 }] },
+  ]) {
+    const { entry } = scripted(t, quirks);
+    const cwd = tempFolder(t, {
+      'mcp.json': { mcpServers: { odd: entry } },
+      'stdio.config.mjs': 'export default { maxLineBytes: 2048 };',
+    });
+    const { found } = await examine(t, entry, [], { cwd });
+    assert.match(found['long-line'], /2048 bytes/);
+  }
 });
