@@ -11,7 +11,7 @@ export class Secrecy {
   readonly #secrets = new Secrets();
   #transport: Transport | undefined;
 
-  /** `entry` has its variables expanded. */
+  /** @internal `entry` has its variables expanded. */
   learn({ secrets, env }: Entry): void {
     const given = [...Object.entries(secrets ?? {}), ...Object.entries(env ?? {})];
     this.#secrets.add(given.filter((pair): pair is [string, string] => typeof pair[1] === 'string'));
