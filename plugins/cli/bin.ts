@@ -1,5 +1,6 @@
 #!/usr/bin/env node
 import { App } from '../../src/app/app.ts';
+import { gatewayProvider } from '../gateway/provider.ts';
 import { sdkProvider } from '../sdk/provider.ts';
 import { stdioProvider } from '../stdio/provider.ts';
 import { cliProvider } from './provider.ts';
@@ -20,5 +21,6 @@ await new App({ name: 'wakeloop', root: (typeof given === 'string' && given) || 
   .option('root', root)
   .register(stdioProvider())
   .register(cliProvider())
+  .register(gatewayProvider())
   .register(sdkProvider())
   .run(argv);

@@ -1,3 +1,4 @@
+import type { TimerOptions } from '../loop/clock.ts';
 import type { Loop } from '../loop/loop.ts';
 import { isThenable } from './unknown.ts';
 
@@ -22,9 +23,14 @@ export function andThen<T, U>(value: Awaitable<T>, next: (value: T) => Awaitable
 }
 
 /** The promise's value, or `undefined` once `ms` have passed. Leaves no timer behind. */
-export function within<T>(loop: Loop, ms: number, promise: Promise<T>): Promise<T | undefined> {
+export function within<T>(
+  loop: Loop,
+  ms: number,
+  promise: Promise<T>,
+  options?: TimerOptions,
+): Promise<T | undefined> {
   return new Promise((resolve, reject) => {
-    const timer = loop.after(ms, () => resolve(undefined));
+    const timer = loop.after(ms, () => resolve(undefined), options);
     promise.finally(() => timer.cancel()).then(resolve, reject);
   });
 }

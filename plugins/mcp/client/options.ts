@@ -21,6 +21,8 @@ export interface ClientOptions extends QuestionHandlers {
   /** Laid over the capabilities that the handlers declare. */
   capabilities?: Mcp.Capabilities;
   clientInfo?: Mcp.Implementation;
+  /** @internal Its calls are made for others. `onLog` gets the logs that belong to no one of them. */
+  onBehalf?: Pick<Behalf, 'onLog'>;
 }
 
 export interface CallOptions extends QuestionHandlers {

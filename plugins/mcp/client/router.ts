@@ -25,7 +25,7 @@ interface Clients {
 }
 
 /** How long one slow server may hold up the list of all. It goes on starting, for the next list. */
-const LIST_PATIENCE = 15_000;
+export const LIST_PATIENCE = 15_000;
 
 /**
  * One view of all servers, for an agent loop.

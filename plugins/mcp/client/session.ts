@@ -10,6 +10,7 @@ import { MODERN } from '../protocol/revisions.ts';
 import { isProgress } from '../protocol/shapes.ts';
 import type { LogLevel } from '../protocol/types.ts';
 import type { Origin, Transport } from '../transport/transport.ts';
+import { VERSION } from '../version.ts';
 import { Attribution } from './attribution.ts';
 import { Call, type CallHost, type Expectation } from './call.ts';
 import { type ClientStatus, Connection } from './connection.ts';
@@ -48,7 +49,7 @@ export interface SessionOwner {
   secondChance: CallHost['secondChance'];
 }
 
-const CLIENT_INFO = { name: 'wakeloop', version: '0.1.0' };
+const CLIENT_INFO = { name: 'wakeloop', version: VERSION };
 /** How long a start waits for the server to confirm what is restored. Calls go behind those requests anyway. */
 const RESTORE_PATIENCE = 250;
 const SUBSCRIBE_PATIENCE = 60_000;
@@ -203,13 +204,23 @@ export class Session implements CallHost {
   }
 
   async #restore(link: Link, greeting: Greeting): Promise<void> {
-    const level = greeting.revision !== MODERN && greeting.capabilities.logging && this.#logLevel;
     const confirmations = [
       this.hearLists(link, greeting),
-      ...(level ? [link.request('logging/setLevel', { level }).catch(ignore)] : []),
+      ...(greeting.revision === MODERN ? [] : [this.#prepareLegacy(link, greeting).catch(ignore)]),
       ...this.#subscriptions.restore(link, greeting),
     ];
     await within(this.loop, RESTORE_PATIENCE, Promise.all(confirmations));
+  }
+
+  /**
+   * For others, all logs are asked for, since each has a level of its own. The round trip also lets what a server
+   * asks at its start arrive before any call, to which it would seem to belong.
+   */
+  async #prepareLegacy(link: Link, { capabilities }: Greeting): Promise<void> {
+    const { onBehalf } = this.options;
+    const level = onBehalf ? 'debug' : this.#logLevel;
+    if (level && capabilities.logging) await link.request('logging/setLevel', { level });
+    else if (onBehalf) await link.request('ping');
   }
 
   #statusChanged(status: ClientStatus): void {
@@ -234,14 +245,17 @@ export class Session implements CallHost {
         this.#updated(params, link);
         break;
       case 'notifications/message':
-        this.#attribution
-          .sole(this.#attribution.suspects(link, origin), origin, ignore)
-          ?.options.onBehalf?.onLog(params);
+        if (this.options.onBehalf) this.#passLog(params, link, origin);
         break;
       default:
         this.#listChanged(LIST_KINDS.find((kind) => method === `notifications/${kind}/list_changed`));
     }
     this.#owner.emit('notification', notification);
+  }
+
+  #passLog(params: Fields, link: Link, origin?: Origin): void {
+    const call = this.#attribution.sole(this.#attribution.suspects(link, origin), origin, ignore);
+    (call?.options.onBehalf ?? this.options.onBehalf)?.onLog(params);
   }
 
   #updated(params: Fields, link: Link): void {

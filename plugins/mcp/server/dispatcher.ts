@@ -61,8 +61,11 @@ export class Dispatcher {
     this.#session(origin?.peer).fault(error, origin);
   }
 
-  leave(peer: unknown): void {
-    this.#sessions.get(peer)?.abort('The client is gone.');
+  /** A peer that still reads gets the replies that it is owed, within `drainTimeout`. */
+  async leave(peer: unknown, stillReads = false): Promise<void> {
+    const session = this.#sessions.get(peer);
+    if (!session) return;
+    await this.#finish([session], stillReads);
     this.#sessions.delete(peer);
   }
 
@@ -72,12 +75,15 @@ export class Dispatcher {
 
   /** Lets accepted requests finish within `drainTimeout`. With a `cause`, no answer could arrive, so none waits. */
   async drain(cause?: Error): Promise<void> {
-    const sessions = [...this.#sessions.values()];
     this.#host.waiting.close();
+    await this.#finish([...this.#sessions.values()], !cause);
+  }
+
+  async #finish(sessions: readonly PeerSession[], canAnswer: boolean): Promise<void> {
     const finished = Promise.all(sessions.map((session) => session.finish()));
-    if (!cause) await within(this.#host.loop, this.#drainTimeout, finished);
+    if (canAnswer) await within(this.#host.loop, this.#drainTimeout, finished);
     const late = `The server is stopping, and this request outlasted server.drainTimeout (${formatDuration(this.#drainTimeout)}).`;
-    for (const session of sessions) session.abort(cause ? 'The client is gone.' : late);
+    for (const session of sessions) session.abort(canAnswer ? late : 'The client is gone.');
   }
 
   #session(peer: unknown): PeerSession {
@@ -100,7 +106,7 @@ export function dispatch(
   });
   transport.on('writable', () => transport.resume());
   transport.on('error', (error, origin) => dispatcher.fault(error, origin));
-  transport.on('left', (peer) => dispatcher.leave(peer));
+  transport.on('left', (peer, stillReads) => dispatcher.leave(peer, stillReads));
   transport.on('closing', (cause) => dispatcher.drain(cause));
   return transport.start();
 }

@@ -14,6 +14,15 @@ export interface QuestionLimits {
 
 export const DEFAULT_QUESTION_LIMITS: QuestionLimits = { questionTimeout: 600_000, maxWaiting: 1000 };
 
+/** All are declared from the start, by a service to which anything may be added while it serves. */
+export const OPEN_CAPABILITIES: Capabilities = {
+  tools: { listChanged: true },
+  prompts: { listChanged: true },
+  resources: { listChanged: true, subscribe: true },
+  completions: {},
+  logging: {},
+};
+
 /** What a session serves. It speaks the newest revision, and knows nothing of peers or lifecycles. */
 export interface Service {
   readonly info: Implementation;
@@ -28,4 +37,8 @@ export interface Service {
   watch(listener: (change: Change) => void): () => void;
   /** A peer wants the changes of `uri`, until the function that this gives is called. */
   subscribe?(uri: string): Promise<() => void>;
+  /** The only peer that there can be has finished a legacy handshake. `standing` speaks to it outside any request. */
+  meet?(standing: Call): void;
+  /** Whether it had a use for a peer's notification. */
+  hear?(method: string, params: Fields): boolean;
 }

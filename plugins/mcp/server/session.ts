@@ -168,10 +168,10 @@ export class Session implements PeerSession {
     const { notifications, logger } = this.#channel.host;
     const handler = notifications.get(method) ?? notifications.get(method.replace(/^notifications\//, ''));
     if (method === 'notifications/initialized') {
-      if (this.#lifecycle.initialized()) this.#subscriptions.announceLists();
+      if (this.#lifecycle.initialized()) this.#becameAvailable();
     } else if (method === 'notifications/cancelled') {
       this.#cancel(params);
-    } else if (!handler) {
+    } else if (!this.#service.hear?.(method, params) && !handler) {
       this.#warnOnce(
         `Ignored the notification ${printable(method)}: the notifications map has no handler for it.`,
       );
@@ -180,6 +180,15 @@ export class Session implements PeerSession {
     new Promise((resolve) => resolve(handler(params))).catch((error: unknown) => {
       logger.error(`The handler of ${printable(method)} failed: ${stackOf(error)}`);
     });
+  }
+
+  #becameAvailable(): void {
+    this.#subscriptions.announceLists();
+    if (!this.#service.meet || this.#channel.peer !== undefined) return;
+    const unasked: RpcRequest = { jsonrpc: '2.0', id: 'standing', method: 'session' };
+    this.#service.meet(
+      new Call(new Round(this.#channel, unasked, {}, this.#lifecycle, undefined), this.#asker),
+    );
   }
 
   /** A client cannot fill the log, however much it sends. */

@@ -1,7 +1,8 @@
 import type { Writable } from 'node:stream';
 import type { Message } from '../protocol/messages.ts';
+import { ConnectionError } from './connection-error.ts';
 import { serialize } from './json.ts';
-import { CONGESTED_BYTES } from './limits.ts';
+import { CONGESTED_BYTES, formatBytes, MAX_QUEUED_BYTES } from './limits.ts';
 
 /** Legal in JSON, but some readers take them for line ends. */
 const SEPARATORS = /[\u2028\u2029]/g;
@@ -41,6 +42,15 @@ export class Outbox {
     if (this.#burst === '') process.nextTick(this.flush);
     this.#burst += `${line}\n`;
     if (this.#burst.length >= CONGESTED_BYTES) this.flush();
+  }
+
+  /** Like `push`, for a client. It throws `OVERLOADED` if so much waits that the server will not take. */
+  pushWithin(maxQueuedBytes: number | undefined, message: Message): void {
+    const limit = maxQueuedBytes ?? MAX_QUEUED_BYTES;
+    if (this.queuedBytes >= limit) this.flush();
+    if (this.queuedBytes < limit) return this.push(message);
+    const hint = `More than client.maxQueuedBytes (${formatBytes(limit)}) waits for it. Send less at once, or raise that key.`;
+    throw new ConnectionError('OVERLOADED', 'is not reading its input', { hint });
   }
 
   readonly flush = (): void => {

@@ -37,8 +37,8 @@ export interface TransportEvents {
   exit: [exit: Exit];
   /** A line of the peer's stderr, escaped and capped. */
   stderr: [line: string];
-  /** One of several peers is gone. */
-  left: [peer: unknown];
+  /** One of several peers sends no more. If it still reads, listeners are awaited and may still send to it. */
+  left: [peer: unknown, stillReads?: boolean];
   /** Listeners are awaited and may still send. `cause` is absent when the end was asked for or orderly. */
   closing: [cause?: Error];
   close: [];

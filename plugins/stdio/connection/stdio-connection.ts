@@ -7,7 +7,7 @@ import type { Message } from '../../mcp/protocol/messages.ts';
 import { BaseTransport } from '../../mcp/transport/base-transport.ts';
 import { ConnectionError } from '../../mcp/transport/connection-error.ts';
 import { LenientReader } from '../../mcp/transport/lenient-reader.ts';
-import { formatBytes, MAX_LINE_BYTES, MAX_QUEUED_BYTES } from '../../mcp/transport/limits.ts';
+import { MAX_LINE_BYTES, MAX_QUEUED_BYTES } from '../../mcp/transport/limits.ts';
 import { Outbox } from '../../mcp/transport/outbox.ts';
 import { type Redact, Secrets } from '../../mcp/transport/secrets.ts';
 import type { PeerDetails } from '../../mcp/transport/transport.ts';
@@ -138,12 +138,11 @@ export class StdioConnection extends BaseTransport {
   }
 
   protected write(message: Message): void {
-    const outbox = this.#outbox;
-    // Only what the pipe will not take counts against the server.
-    if (outbox.queuedBytes >= this.#maxQueuedBytes) outbox.flush();
-    if (outbox.queuedBytes < this.#maxQueuedBytes) return outbox.push(message);
-    const hint = `More than client.maxQueuedBytes (${formatBytes(this.#maxQueuedBytes)}) waits for it. Send less at once, or raise that key.`;
-    throw this.#informed(new ConnectionError('OVERLOADED', 'is not reading its input', { hint }));
+    try {
+      this.#outbox.pushWithin(this.#maxQueuedBytes, message);
+    } catch (error) {
+      throw error instanceof ConnectionError ? this.#informed(error) : error;
+    }
   }
 
   protected async release(): Promise<void> {

@@ -5,10 +5,16 @@ import { type Fields, fieldsOf, isList } from '../../../../src/app/unknown.ts';
 import type { Awaitable } from '../../../../src/app/waiting.ts';
 import type { ListKind } from '../../protocol/methods.ts';
 import { ErrorCode, RpcError } from '../../protocol/rpc-error.ts';
-import type { Capabilities, Icon, Implementation, Tool } from '../../protocol/types.ts';
+import type { Icon, Implementation, Tool } from '../../protocol/types.ts';
 import type { Call } from '../call.ts';
 import { methodNotFound } from '../modern-terms.ts';
-import { type Change, DEFAULT_QUESTION_LIMITS, type QuestionLimits, type Service } from '../service.ts';
+import {
+  type Change,
+  DEFAULT_QUESTION_LIMITS,
+  OPEN_CAPABILITIES,
+  type QuestionLimits,
+  type Service,
+} from '../service.ts';
 import { cacheFields, type CacheHint } from './cache-hint.ts';
 import { Catalog } from './catalog.ts';
 import { complete, type Completers } from './completion.ts';
@@ -30,15 +36,6 @@ export interface ServerOptions extends Implementation {
   maxWaiting?: number;
 }
 
-/** All are declared from the start, because anything may be added while serving. */
-const CAPABILITIES: Capabilities = {
-  tools: { listChanged: true },
-  prompts: { listChanged: true },
-  resources: { listChanged: true, subscribe: true },
-  completions: {},
-  logging: {},
-};
-
 const icons = matching('an array of icons', (value): value is Icon[] => {
   return isList(value) && value.every((icon) => typeof fieldsOf(icon).src === 'string');
 });
@@ -47,7 +44,7 @@ const icons = matching('an array of icons', (value): value is Icon[] => {
 export class DefinedService implements Service {
   readonly info: Implementation;
   readonly instructions: string | undefined;
-  readonly capabilities = CAPABILITIES;
+  readonly capabilities = OPEN_CAPABILITIES;
   readonly limits: QuestionLimits;
   readonly tools = new Catalog<ToolEntry>('tool', () => this.#listChanged('tools'));
   readonly prompts = new Catalog<PromptEntry>('prompt', () => this.#listChanged('prompts'));

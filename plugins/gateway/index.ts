@@ -1,0 +1,1 @@
+export { gatewayProvider } from './provider.ts';

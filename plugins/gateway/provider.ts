@@ -1,0 +1,50 @@
+import type { Provider } from '../../src/app/providers.ts';
+import type { OptionDefinition } from '../../src/app/sketch.ts';
+import { ClientManager } from '../mcp/client/client-manager.ts';
+import { ServerRegistry } from '../mcp/server/registry.ts';
+import { stdioProvider } from '../stdio/provider.ts';
+import type { Mail } from '../stdio/server/stdio-server-sketch.ts';
+
+const pattern = (summary: string): OptionDefinition => ({
+  type: 'string',
+  multiple: true,
+  value: 'PATTERN',
+  summary,
+});
+
+/** Adds `mcp:gateway`, lets `mcp:cli` relay an `mcpServers` entry, and lets clients use `socket` entries. */
+export function gatewayProvider(): Provider {
+  return {
+    name: 'gateway',
+    requires: [stdioProvider()],
+    register(app) {
+      app.sketch<Mail>({
+        name: 'mcp:gateway',
+        summary: 'Serve all mcpServers entries as one server',
+        options: {
+          socket: {
+            type: 'string',
+            value: 'PATH',
+            summary: 'Serve many processes on a local socket, not one on stdio',
+          },
+          'allow-server': pattern('Serve only the servers that match'),
+          'deny-server': pattern('Never start the servers that match'),
+          'allow-tool': pattern('Serve only the tools that match'),
+          'deny-tool': pattern('Hide and refuse the tools that match'),
+        },
+        ownsStdout: true,
+        create: async (context) => (await import('./gateway-sketch.ts')).gatewaySketch(context),
+      });
+    },
+    boot(app) {
+      const clients = app.get(ClientManager);
+      clients.extend('socket', async (entry) =>
+        (await import('./socket/socket-connection.ts')).socketConnectionTo(app, entry),
+      );
+      app.get(ServerRegistry).extend(async (name, loaded) => {
+        if (loaded !== undefined || !clients.names.includes(name)) return undefined;
+        return (await import('./relay.ts')).Relay.open(app, name);
+      });
+    },
+  };
+}

@@ -1,0 +1,21 @@
+import type { App } from '../../src/app/app.ts';
+import { ConfigError } from '../../src/app/errors.ts';
+import { printable } from '../../src/app/printable.ts';
+import { ServerRegistry } from '../mcp/server/registry.ts';
+
+/**
+ * Throws if this process was started by one that serves the same thing from the same config: each would start
+ * the next without end. The chain is in a variable that servers inherit.
+ */
+export function refuseRecursion(app: App, what: string): void {
+  const { whereFrom } = app.get(ServerRegistry);
+  const link = JSON.stringify([what, whereFrom]);
+  const chain = process.env.WAKELOOP_CHAIN ?? '';
+  if (chain.includes(link)) {
+    throw new ConfigError(
+      `${printable(what)} was started by itself: an mcpServers entry runs this same command. ${whereFrom} ` +
+        'Give it a config of its own with --config.',
+    );
+  }
+  process.env.WAKELOOP_CHAIN = chain + link;
+}

@@ -1,0 +1,121 @@
+import { type Fields, fieldsOf, isList } from '../../src/app/unknown.ts';
+import type { Client } from '../mcp/client/client.ts';
+import type { CallOptions } from '../mcp/client/options.ts';
+import { prefixOf } from '../mcp/client/routed-names.ts';
+import type { Router } from '../mcp/client/router.ts';
+import type { Resource, ResourceTemplate } from '../mcp/protocol/types.ts';
+import { UriTemplate } from '../mcp/protocol/uri-template.ts';
+import { notFound } from '../mcp/server/definition/resource.ts';
+
+const MAX_LINKS = 10_000;
+
+/** What each server listed last. It is kept while the server is down, so that no other takes over its URIs. */
+type Listings = Map<Client, ReadonlySet<string>>;
+
+/**
+ * Finds the server of a URI. URIs stay as they are, so that those inside results still work. One that an
+ * earlier server has too is listed as `gateway://server/uri`, a form that works for any URI.
+ */
+export class ResourceRoutes {
+  readonly #router: Router;
+  readonly #clients: readonly Client[];
+  readonly #uris: Listings = new Map();
+  readonly #templates: Listings = new Map();
+  /** URIs that only results have named, oldest first. */
+  readonly #links = new Map<string, Client>();
+
+  constructor(router: Router, clients: readonly Client[]) {
+    this.#router = router;
+    this.#clients = clients;
+  }
+
+  list(signal?: AbortSignal): Promise<Resource[]> {
+    return this.#gather(this.#uris, 'uri', signal, (client, options) => client.listResources(options));
+  }
+
+  listTemplates(signal?: AbortSignal): Promise<ResourceTemplate[]> {
+    return this.#gather(this.#templates, 'uriTemplate', signal, (client, options) =>
+      client.listResourceTemplates(options),
+    );
+  }
+
+  /** Takes a URI or a template. Gives its client, and the form that the server knows. */
+  async locate(uri: string): Promise<[Client, string]> {
+    const named = this.#clients.find((client) => uri.startsWith(qualifierOf(client)));
+    if (named) return [named, uri.slice(qualifierOf(named).length)];
+    const known = this.#links.get(uri) ?? this.#listerOf(this.#uris, uri) ?? this.#matcherOf(uri);
+    if (known) return [known, uri];
+    await Promise.all([this.list(), this.listTemplates()]);
+    const able = this.#clients.filter(({ capabilities }) => !capabilities || capabilities.resources);
+    const client =
+      this.#listerOf(this.#uris, uri) ?? this.#matcherOf(uri) ?? (able.length === 1 ? able[0] : undefined);
+    if (!client) throw notFound(uri);
+    return [client, uri];
+  }
+
+  /** Makes the links in a tool's or a prompt's result lead back to its server. */
+  noteLinks(client: Client, result: Fields): Fields {
+    const route = (content: unknown): unknown => {
+      const { type, uri } = fieldsOf(content);
+      return type === 'resource_link' && typeof uri === 'string'
+        ? { ...fieldsOf(content), uri: this.#linkTo(client, uri) }
+        : content;
+    };
+    const { content, messages } = result;
+    if (isList(content)) return { ...result, content: content.map(route) };
+    if (!isList(messages)) return result;
+    return {
+      ...result,
+      messages: messages.map(fieldsOf).map((each) => ({ ...each, content: route(each.content) })),
+    };
+  }
+
+  #linkTo(client: Client, uri: string): string {
+    const owner = this.#links.get(uri) ?? this.#listerOf(this.#uris, uri) ?? this.#matcherOf(uri);
+    if (owner) return owner === client ? uri : qualifierOf(client) + uri;
+    this.#links.set(uri, client);
+    const [oldest] = this.#links.keys();
+    if (this.#links.size > MAX_LINKS && oldest !== undefined) this.#links.delete(oldest);
+    return uri;
+  }
+
+  async #gather<Key extends string, Item extends Record<Key, string>>(
+    listings: Listings,
+    key: Key,
+    signal: AbortSignal | undefined,
+    list: (client: Client, options: CallOptions) => Promise<Item[]>,
+  ): Promise<Item[]> {
+    const found = await this.#router.gather('resources', { signal }, async (client, options) => {
+      const items = await list(client, options);
+      listings.set(client, new Set(items.map((item) => item[key])));
+      return items.map((item) => ({ client, item }));
+    });
+    return found.map(({ client, item }) => {
+      const owner = this.#links.get(item[key]) ?? this.#listerOf(listings, item[key]);
+      return owner === client ? item : { ...item, [key]: qualifierOf(client) + item[key] };
+    });
+  }
+
+  #listerOf(listings: Listings, uri: string): Client | undefined {
+    return this.#clients.find((client) => listings.get(client)?.has(uri));
+  }
+
+  #matcherOf(uri: string): Client | undefined {
+    const fits = (client: Client): boolean =>
+      [...(this.#templates.get(client) ?? [])].some((template) => matches(template, uri));
+    return this.#listerOf(this.#templates, uri) ?? this.#clients.find(fits);
+  }
+}
+
+function qualifierOf({ name }: Client): string {
+  return `gateway://${prefixOf(name).slice(0, -2)}/`;
+}
+
+/** A template in a form that we cannot match is judged by the text before its first variable. */
+function matches(template: string, uri: string): boolean {
+  try {
+    return new UriTemplate(template).match(uri) !== undefined;
+  } catch {
+    return uri.startsWith(template.split('{', 1).join(''));
+  }
+}

@@ -1,0 +1,2 @@
+/** That of the package, which a test holds it to. */
+export const VERSION = '0.1.0';
