@@ -1,0 +1,111 @@
+// The headers that mirror a message, as a client writes them and a server checks them.
+import { quote } from '../../src/app/printable.ts';
+import { type Fields, fieldsOf, isList, isRecord } from '../../src/app/unknown.ts';
+import type { Message } from '../mcp/protocol/messages.ts';
+import { META } from '../mcp/protocol/revisions.ts';
+
+export const HEADER = {
+  protocolVersion: 'MCP-Protocol-Version',
+  sessionId: 'Mcp-Session-Id',
+  method: 'Mcp-Method',
+  name: 'Mcp-Name',
+  lastEventId: 'Last-Event-ID',
+} as const;
+
+/** A tool's parameter that has an `x-mcp-header`. */
+export interface HeaderParam {
+  /** The whole name, as in `Mcp-Param-Region`. */
+  readonly header: string;
+  /** The keys that lead to its value in the arguments. */
+  readonly path: readonly string[];
+}
+
+const ANNOTATION = 'x-mcp-header';
+const TOKEN = /^[\w!#$%&'*+.^`|~-]+$/;
+const HEADER_TEXT = /^[\t\x20-\x7e]*$/;
+const ENCODED = /^=\?base64\?(.*)\?=$/;
+const MIRRORED_TYPES = new Set<unknown>(['string', 'integer', 'boolean']);
+const NAMED_BY = new Map([
+  ['tools/call', 'name'],
+  ['prompts/get', 'name'],
+  ['resources/read', 'uri'],
+]);
+/** Keywords that hold instances, in which an annotation is mere data. */
+const DATA_KEYWORDS = new Set(['const', 'default', 'enum', 'examples']);
+/** Keywords whose keys are names that the author chose. */
+const SCHEMA_MAPS = new Set(['properties', 'patternProperties', 'dependentSchemas', '$defs', 'definitions']);
+
+/** `text` as it is if a header can carry it, else as `=?base64?…?=`. */
+export function encodeHeaderValue(text: string): string {
+  const isPlain = HEADER_TEXT.test(text) && text === text.trim() && !ENCODED.test(text);
+  return isPlain ? text : `=?base64?${Buffer.from(text).toString('base64')}?=`;
+}
+
+/** Gives `undefined` for a character that no header may have, and for broken Base64 or UTF-8. */
+export function decodeHeaderValue(value: string): string | undefined {
+  if (!HEADER_TEXT.test(value)) return undefined;
+  const base64 = ENCODED.exec(value)?.[1];
+  if (base64 === undefined) return value;
+  const text = Buffer.from(base64, 'base64').toString();
+  return Buffer.from(text).toString('base64') === base64 ? text : undefined;
+}
+
+/** The revision (if `_meta` has one), method and name that a modern message mirrors. Not yet encoded. */
+export function standardHeaders(message: Message): Record<string, string> {
+  if (message.method === undefined) return {};
+  const { method, params = {} } = message;
+  const revision = fieldsOf(params._meta)[META.protocolVersion];
+  const key = NAMED_BY.get(method);
+  const name = key && params[key];
+  return {
+    ...(typeof revision === 'string' && { [HEADER.protocolVersion]: revision }),
+    [HEADER.method]: method,
+    ...(typeof name === 'string' && { [HEADER.name]: name }),
+  };
+}
+
+/** Throws a TypeError, whose message is a clause, if an annotation makes the tool invalid. */
+export function headerParamsOf(inputSchema: unknown): HeaderParam[] {
+  const params = new Map<string, HeaderParam>();
+  for (const [schema, path] of annotatedIn(inputSchema, [])) {
+    const name = schema[ANNOTATION];
+    const refusal = (flaw: string): TypeError => new TypeError(`its ${ANNOTATION} ${quote(name)} ${flaw}`);
+    if (typeof name !== 'string' || !TOKEN.test(name)) throw refusal('is no valid header name');
+    if (!path?.length) throw refusal('is not on a parameter that "properties" alone lead to');
+    if (!isMirrored(schema.type)) throw refusal('is not on a string, an integer or a boolean');
+    if (params.has(name.toLowerCase())) throw refusal('is used twice');
+    params.set(name.toLowerCase(), { header: `Mcp-Param-${name}`, path });
+  }
+  return [...params.values()];
+}
+
+/** The values that a call mirrors, by header. Not yet encoded. A null or absent argument has none. */
+export function paramHeaders(params: readonly HeaderParam[], args: unknown): Record<string, string> {
+  const headers: Record<string, string> = {};
+  for (const { header, path } of params) {
+    const value = path.reduce((holder, key) => fieldsOf(holder)[key], args);
+    if (typeof value === 'string' || typeof value === 'number' || typeof value === 'boolean')
+      headers[header] = String(value);
+  }
+  return headers;
+}
+
+function isMirrored(type: unknown): boolean {
+  const types = [type].flat().filter((each) => each !== 'null');
+  return types.length > 0 && types.every((each) => MIRRORED_TYPES.has(each));
+}
+
+/** Each subschema with an annotation. It has a path while only `properties` lead to it. */
+function* annotatedIn(schema: unknown, path?: string[]): Generator<[Fields, string[] | undefined]> {
+  if (isList(schema)) for (const each of schema) yield* annotatedIn(each);
+  if (!isRecord(schema)) return;
+  if (schema[ANNOTATION] !== undefined) yield [schema, path];
+  for (const [keyword, value] of Object.entries(schema)) {
+    if (SCHEMA_MAPS.has(keyword)) {
+      for (const [key, each] of Object.entries(fieldsOf(value)))
+        yield* annotatedIn(each, path && keyword === 'properties' ? [...path, key] : undefined);
+    } else if (!DATA_KEYWORDS.has(keyword)) {
+      yield* annotatedIn(value);
+    }
+  }
+}
