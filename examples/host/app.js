@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 // A host app: `mcp:cli concept` serves its own server, and `tour` consumes each of its entries.
 import { App } from 'wakeloop';
+import { cliProvider } from 'wakeloop/cli';
 import { ClientManager } from 'wakeloop/mcp';
 import { stdioProvider } from 'wakeloop/stdio';
 
@@ -22,7 +23,7 @@ async function tour(clientManager) {
 }
 
 const app = new App({ root: import.meta.dirname });
-app.register(stdioProvider());
+app.register(stdioProvider()).register(cliProvider());
 app.sketch({
   name: 'tour',
   summary: 'List and call the tools of each server',

@@ -16,10 +16,17 @@ const RESULTS = new Map(
   }),
 );
 
+function replyTo(line) {
+  try {
+    const { id, method } = JSON.parse(line);
+    const result = RESULTS.get(method);
+    return result ? { id, result } : { id, error: { code: -32601, message: 'Method not found' } };
+  } catch {
+    return { id: null, error: { code: -32700, message: 'Parse error' } };
+  }
+}
+
 for await (const line of createInterface({ input: process.stdin })) {
-  const { id, method } = JSON.parse(line);
-  if (id === undefined) continue;
-  const result = RESULTS.get(method);
-  const outcome = result ? { result } : { error: { code: -32601, message: 'Method not found' } };
-  console.log(JSON.stringify({ jsonrpc: '2.0', id, ...outcome }));
+  const reply = replyTo(line);
+  if (reply.id !== undefined) console.log(JSON.stringify({ jsonrpc: '2.0', ...reply }));
 }

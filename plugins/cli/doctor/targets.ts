@@ -2,10 +2,8 @@ import { ConfigError, UsageError } from '../../../src/app/errors.ts';
 import { unknownName } from '../../../src/app/nearest.ts';
 import { quote } from '../../../src/app/printable.ts';
 import type { SketchContext } from '../../../src/app/sketch.ts';
-import { ClientManager } from '../../mcp/client/client-manager.ts';
 import { bareEntry, type Entry } from '../../mcp/config/entry.ts';
-import { ServerRegistry } from '../../mcp/server/registry.ts';
-import { servedEntry } from '../served-entry.ts';
+import { allServers, type NamedServer } from '../servers.ts';
 
 /** A server to examine, or why its entry cannot be used. */
 export interface Target {
@@ -22,15 +20,12 @@ export function targetsOf({ app, args, trailing }: SketchContext): Target[] {
   if (command !== undefined) return [adHoc(command, rest)];
 
   const [wanted] = args;
-  const clients = app.get(ClientManager);
-  const served = app.get(ServerRegistry).names;
-  const isWanted = (name: string): boolean => wanted === undefined || name === wanted;
-  const targets = [
-    ...served.filter(isWanted).map((name) => ({ name, entry: servedEntry(app, name) })),
-    ...clients.names.filter(isWanted).map((name) => consumed(clients, name)),
-  ];
-  if (wanted !== undefined && targets.length === 0)
-    throw new UsageError(`${unknownName('server', wanted, [...served, ...clients.names])} ${FORMS}`);
+  const servers = allServers(app).filter(({ disabled }) => !disabled);
+  const targets = servers.filter(({ name }) => name === (wanted ?? name)).map(targetOf);
+  if (wanted !== undefined && targets.length === 0) {
+    const known = servers.map(({ name }) => name);
+    throw new UsageError(`${unknownName('server', wanted, known)} ${FORMS}`);
+  }
   const onStdio = targets.filter(({ name, entry }) => {
     if (entry instanceof ConfigError || entry.type === 'stdio') return true;
     app.logger.warn(`Skipped ${quote(name)}, which is not a stdio server.`);
@@ -51,9 +46,10 @@ function adHoc(command: string, args: string[]): Target {
   };
 }
 
-function consumed(clients: ClientManager, name: string): Target {
+function targetOf(server: NamedServer): Target {
+  const { name } = server;
   try {
-    return { name, entry: clients.entry(name) };
+    return { name, entry: server.entry() };
   } catch (error) {
     if (error instanceof ConfigError) return { name, entry: error };
     throw error;

@@ -137,6 +137,11 @@ export class ClientManager {
 
   async #transportFor(entry: Entry): Promise<Transport> {
     const create = this.#creators.get(entry.type);
+    if (!create && entry.type === 'sse') {
+      throw new ConfigError(
+        `The old HTTP+SSE transport is not supported. Use type "http" with the server's Streamable HTTP address, which often ends in /mcp.`,
+      );
+    }
     if (!create) {
       const fix = PROVIDERS.get(entry.type) ?? 'a provider that calls clientManager.extend() with it';
       throw new ConfigError(`Nothing handles the type ${quote(entry.type)}. Register ${fix}.`);

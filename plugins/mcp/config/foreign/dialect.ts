@@ -35,10 +35,7 @@ const type: Translation = (value, place) => {
     .normalize('NFKC')
     .toLowerCase()
     .replace(/[^a-z\d]/g, '');
-  if (folded !== 'sse') return { type: TYPES.get(folded) ?? written };
-  throw new ConfigError(
-    `${place} is "sse", the old HTTP+SSE transport, which is not supported. Use "http" with the server's Streamable HTTP address, which often ends in /mcp.`,
-  );
+  return { type: folded === 'sse' ? folded : (TYPES.get(folded) ?? written) };
 };
 
 const command: Translation = (value) => {

@@ -1,7 +1,9 @@
 import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
 import { InMemoryTransport } from 'wakeloop/mcp';
 import { ERAS, host, scripted, scriptedClient, textOf } from '../../../support/host.js';
 import { isAlive } from '../../../support/processes.js';
+import { repoPath } from '../../../support/repo-path.js';
 import { test } from '../../../support/suite.js';
 
 for (const era of ERAS) {
@@ -24,6 +26,18 @@ for (const era of ERAS) {
     await assert.rejects(client.ready(), { code: 'CLOSED' });
   });
 }
+
+test('a client names itself by the version of the package', async (t) => {
+  const { client, received } = await scriptedClient(t);
+  await client.ready();
+  const { name, version } = JSON.parse(readFileSync(repoPath('package.json'), 'utf8'));
+  assert.deepEqual(received('initialize')[0].params.clientInfo, { name, version });
+});
+
+test('an entry of the old SSE transport says what to use', async (t) => {
+  const { clients } = await host(t, { old: { type: 'sse', url: 'http://127.0.0.1:1/sse' } });
+  await assert.rejects(clients.client('old').ready(), /HTTP\+SSE .* not supported\. Use type "http"/);
+});
 
 test('two servers that both answer id 1 reach their own callers', async (t) => {
   const { clients } = await host(t, { one: scripted(t).entry, two: scripted(t).entry });

@@ -259,7 +259,6 @@ const FAULTS = [
   [{ command: 'x', timeout: 0 }, /timeout must be a duration above 0/],
   [{ command: 'x', tool_timeout_sec: true }, /tool_timeout_sec must be a number of seconds/],
   [{ command: 'x', enabled: 'no' }, /enabled must be true or false/],
-  [{ type: 'sse', url }, /old HTTP\+SSE transport, which is not supported\. Use "http"/],
   [{ url, bearer_token_env_var: 'sk-1' }, /must be the name of an environment variable, not its value\.$/],
   [{ source: 'extension', settings: {} }, /servers\.bad needs exactly one of "command"/],
   [{ command: 'x', args: ['${input:key}'] }, /"bad" needs \$\{input:key\}/],
