@@ -1,0 +1,30 @@
+import { ConnectionError } from '../../mcp/transport/connection-error.ts';
+import { formatBytes, MAX_QUEUED_BYTES } from '../../mcp/transport/limits.ts';
+
+const MAX_IN_FLIGHT = 1000;
+
+/** Bounds the messages of one kind that are in flight, each of which takes a connection. */
+export class Allowance {
+  readonly #kind: string;
+  #count = 0;
+  #bytes = 0;
+
+  constructor(kind: string) {
+    this.#kind = kind;
+  }
+
+  /** Throws `OVERLOADED`, or gives the function to call when the message is done with. */
+  take(body: string): () => void {
+    const bytes = Buffer.byteLength(body);
+    if (this.#count >= MAX_IN_FLIGHT || this.#bytes >= MAX_QUEUED_BYTES) {
+      const what = `has not answered ${this.#count} ${this.#kind} (${formatBytes(this.#bytes)})`;
+      throw new ConnectionError('OVERLOADED', what, { hint: 'Send fewer at a time.' });
+    }
+    this.#count++;
+    this.#bytes += bytes;
+    return () => {
+      this.#count--;
+      this.#bytes -= bytes;
+    };
+  }
+}

@@ -1,0 +1,43 @@
+import { quote } from '../../../src/app/printable.ts';
+import { type Fields, fieldsOf, isList, messageOf } from '../../../src/app/unknown.ts';
+import { ConnectionError } from '../../mcp/transport/connection-error.ts';
+import type { Redact } from '../../mcp/transport/secrets.ts';
+import { type HeaderParam, headerParamsOf, paramHeaders } from '../headers.ts';
+
+/** Past it the oldest is forgotten, and learnt again when its server refuses a call. */
+const MAX_TOOLS = 100_000;
+
+/** Which arguments the listed tools of a modern server want in headers too. */
+export class ToolHeaders {
+  readonly #params = new Map<unknown, HeaderParam[]>();
+  readonly #redact: Redact;
+  readonly #warn: (warning: Error) => void;
+
+  constructor(redact: Redact, warn: (warning: Error) => void) {
+    this.#redact = redact;
+    this.#warn = warn;
+  }
+
+  /** Takes the invalid tools out of a page of `tools/list`. */
+  learn(page: Fields): void {
+    if (isList(page.tools)) page.tools = page.tools.filter((tool) => this.#admit(fieldsOf(tool)));
+  }
+
+  of(call: Fields = {}): Record<string, string> {
+    return paramHeaders(this.#params.get(call.name) ?? [], call.arguments);
+  }
+
+  #admit({ name, inputSchema }: Fields): boolean {
+    this.#params.delete(name);
+    try {
+      const params = headerParamsOf(inputSchema);
+      if (params.length > 0) this.#params.set(name, params);
+      if (this.#params.size > MAX_TOOLS) this.#params.delete(this.#params.keys().next().value);
+      return true;
+    } catch (error) {
+      const hint = this.#redact(`${quote(name)} is left out, since ${messageOf(error)}.`);
+      this.#warn(new ConnectionError('INVALID_RESPONSE', 'listed an invalid tool', { hint }));
+      return false;
+    }
+  }
+}
