@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { App } from '../../src/app/app.ts';
 import { gatewayProvider } from '../gateway/provider.ts';
+import { httpProvider } from '../http/provider.ts';
 import { sdkProvider } from '../sdk/provider.ts';
 import { stdioProvider } from '../stdio/provider.ts';
 import { cliProvider } from './provider.ts';
@@ -22,5 +23,6 @@ await new App({ name: 'wakeloop', root: (typeof given === 'string' && given) || 
   .register(stdioProvider())
   .register(cliProvider())
   .register(gatewayProvider())
+  .register(httpProvider())
   .register(sdkProvider())
   .run(argv);

@@ -1,0 +1,30 @@
+import type { Provider } from '../../src/app/providers.ts';
+import { ClientManager } from '../mcp/client/client-manager.ts';
+import { mcpProvider } from '../mcp/provider.ts';
+
+/** Adds `mcp:http`, which reads `http.config.*`, and lets clients reach the entries that have a `url`. */
+export function httpProvider(): Provider {
+  return {
+    name: 'http',
+    requires: [mcpProvider()],
+    register(app) {
+      app.sketch({
+        name: 'mcp:http',
+        usage: '<name>',
+        summary: 'Serve a server over Streamable HTTP',
+        options: {
+          port: { type: 'string', value: 'N', summary: 'Listen on this port, not 3000; 0 takes a free one' },
+          host: { type: 'string', value: 'H', summary: 'Listen on this address, not 127.0.0.1' },
+        },
+        create: async (context) => (await import('./server/http-sketch.ts')).httpSketch(context),
+      });
+    },
+    boot(app) {
+      app
+        .get(ClientManager)
+        .extend('http', async (entry) =>
+          (await import('./client/http-connection.ts')).httpConnectionTo(app, entry),
+        );
+    },
+  };
+}

@@ -1,0 +1,76 @@
+import { type Deferred, deferred } from '../../../src/app/waiting.ts';
+import { isRequest, type Message } from '../../mcp/protocol/messages.ts';
+import { BaseTransport } from '../../mcp/transport/base-transport.ts';
+import { ConnectionError } from '../../mcp/transport/connection-error.ts';
+import { serialize } from '../../mcp/transport/json.ts';
+import type { SendContext } from '../../mcp/transport/transport.ts';
+import type { Body } from './body.ts';
+import { Peer } from './peer.ts';
+import { Refusal } from './refusal.ts';
+import type { Reply } from './reply.ts';
+
+/** All the peers of one endpoint, as one transport. */
+export class HttpServerTransport extends BaseTransport {
+  readonly perRequest = true;
+  /** One reader that lags must not stop the others, so each stream has a limit of its own instead. */
+  readonly congested = false;
+  readonly #peers = new Set<Peer>();
+  #paused: Deferred<void> | undefined;
+
+  pause(): void {
+    this.#paused ??= deferred();
+  }
+
+  resume(): void {
+    this.#paused?.resolve();
+    this.#paused = undefined;
+  }
+
+  /** Resolves when input may come in, and refuses it once the transport is closing. */
+  async admit(): Promise<void> {
+    await this.#paused?.promise;
+    if (this.state !== 'started') throw new Refusal(503, 'The server is stopping. Try again later.');
+  }
+
+  join(era: 'legacy' | 'modern'): Peer {
+    const peer = new Peer(era);
+    this.#peers.add(peer);
+    return peer;
+  }
+
+  deliver(peer: Peer, body: Body, reply: Reply, auth: unknown): void {
+    peer.post(body, reply, (message, index) =>
+      this.emit('message', message, { peer, auth, batchIndex: body.isBatch ? index : undefined }),
+    );
+  }
+
+  /** Tells of input from `peer` that was no message. */
+  fault(peer: Peer, error: Error): void {
+    if (this.#peers.has(peer)) this.emit('error', error, { peer });
+  }
+
+  /** Requests that still run are aborted, and answered if their replies are open. */
+  async leave(peer: Peer): Promise<void> {
+    await this.emitAndWait('left', peer);
+    this.#peers.delete(peer);
+    peer.close();
+  }
+
+  protected open(): void {}
+
+  protected write(message: Message, context: SendContext = {}): void {
+    const json = serialize(message);
+    const { peer } = context;
+    if (!(peer instanceof Peer) || peer.send(message, json, context) || !isRequest(message)) return;
+    const error = new ConnectionError('CLOSED', 'has no stream open to be asked on', {
+      requestId: message.id,
+    });
+    queueMicrotask(() => this.fault(peer, error));
+  }
+
+  protected release(): void {
+    this.resume();
+    for (const peer of this.#peers) peer.close();
+    this.#peers.clear();
+  }
+}

@@ -1,0 +1,76 @@
+import { once } from 'node:events';
+import { createServer, type Server } from 'node:http';
+import { ConfigError, ExplainedError, UsageError } from '../../../src/app/errors.ts';
+import { writeStderr } from '../../../src/app/logger.ts';
+import { printable, quote } from '../../../src/app/printable.ts';
+import type { Sketch, SketchContext } from '../../../src/app/sketch.ts';
+import { fieldsOf, messageOf } from '../../../src/app/unknown.ts';
+import { within } from '../../../src/app/waiting.ts';
+import { ServerRegistry } from '../../mcp/server/registry.ts';
+import { Trace } from '../../mcp/trace.ts';
+import { readHttpSettings } from '../config.ts';
+import { handlerOn } from './handler.ts';
+import { HttpServerTransport } from './http-server-transport.ts';
+import { nodeListener } from './node-listener.ts';
+import { Refusal } from './refusal.ts';
+import { isLoopback } from './sites.ts';
+
+const PATH = '/mcp';
+/** How long clients have to read their last replies once all requests have ended. */
+const FLUSH_TIMEOUT = 1000;
+
+/** `mcp:http <name>`. */
+export async function httpSketch({ app, loop, args: [name = ''], options }: SketchContext): Promise<Sketch> {
+  const port = portOf(options.port ?? '3000');
+  const address = String(options.host ?? '127.0.0.1').replace(/^\[(.*)\]$/, '$1');
+  const host = address.includes(':') ? `[${address}]` : address;
+  const settings = (await app.settings('http')).read(readHttpSettings);
+  if (!isLoopback(host)) {
+    if (!settings.token && !settings.authenticate && !settings.middleware) {
+      throw new ConfigError(
+        `Anyone who can reach ${quote(host)} could call this server. Set token, authenticate or middleware in ` +
+          'http.config.ts, or leave out --host.',
+      );
+    }
+    settings.allowedHosts ??= [host.toLowerCase(), 'localhost', '127.0.0.1', '[::1]'];
+  }
+  const registry = app.get(ServerRegistry);
+  const transport = app.get(Trace).tap(new HttpServerTransport(app.logger), name);
+  const handler = handlerOn(transport, await registry.resolve(name), settings, registry.options);
+  const server = createServer(
+    nodeListener(async (request) =>
+      new URL(request.url).pathname === PATH
+        ? handler(request)
+        : new Refusal(404, `The MCP endpoint is ${PATH}.`).response,
+    ),
+  );
+  return {
+    async boot() {
+      const url = `http://${host}:${await listen(server, address, port)}${PATH}`;
+      server.on('error', (error) => app.logger.error(`The HTTP server serves on after: ${error.message}`));
+      writeStderr(`Serving ${quote(name)} at ${url}\n`);
+    },
+    async shutdown() {
+      const closed = new Promise((resolve) => server.close(resolve));
+      await handler.close();
+      await within(loop, FLUSH_TIMEOUT, closed);
+      server.closeAllConnections();
+    },
+  };
+}
+
+function portOf(given: unknown): number {
+  if (typeof given === 'string' && /^\d+$/.test(given) && Number(given) < 2 ** 16) return Number(given);
+  throw new UsageError(`--port must be a whole number from 0 to 65535, not ${quote(given)}.`);
+}
+
+/** Gives the port that was taken. */
+async function listen(server: Server, address: string, port: number): Promise<number> {
+  try {
+    await once(server.listen(port, address), 'listening');
+    return Number(fieldsOf(server.address()).port);
+  } catch (error) {
+    const reason = printable(messageOf(error));
+    throw new ExplainedError(`Cannot listen: ${reason}. Choose another --port or --host.`, { cause: error });
+  }
+}

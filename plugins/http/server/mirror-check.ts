@@ -1,0 +1,52 @@
+import { quote } from '../../../src/app/printable.ts';
+import { fieldsOf } from '../../../src/app/unknown.ts';
+import type { RpcRequest } from '../../mcp/protocol/messages.ts';
+import { META, MODERN } from '../../mcp/protocol/revisions.ts';
+import { ErrorCode, RpcError } from '../../mcp/protocol/rpc-error.ts';
+import type { Servable } from '../../mcp/server/servable.ts';
+import { decodeHeaderValue, HEADER, type HeaderParam, headerParamsOf, standardHeaders } from '../headers.ts';
+import { Refusal } from './refusal.ts';
+
+/** Refuses a modern request whose headers, which a proxy may have acted on, say something else than its body. */
+export function checkMirrors(request: RpcRequest, headers: Headers, servable: Servable): void {
+  const { id, params = {} } = request;
+  const revision = fieldsOf(params._meta)[META.protocolVersion];
+  if (typeof revision !== 'string') {
+    const message = `params._meta["${META.protocolVersion}"] must be a string, the same as ${HEADER.protocolVersion}.`;
+    throw new Refusal(400, new RpcError(ErrorCode.invalidParams, message), { id });
+  }
+  const check = (header: string, value: unknown): void => {
+    const flaw = flawOf(headers.get(header), value ?? undefined);
+    if (flaw)
+      throw new Refusal(400, new RpcError(ErrorCode.headerMismatch, `The ${header} header ${flaw}.`), { id });
+  };
+  // Another revision may have other headers, and is refused for what it is.
+  if (revision !== MODERN) return check(HEADER.protocolVersion, revision);
+  for (const [header, value] of Object.entries(standardHeaders(request))) check(header, value);
+  for (const { header, path } of mirroredParams(request, servable)) {
+    const value = path.reduce((holder, key) => fieldsOf(holder)[key], params.arguments);
+    check(header, typeof value === 'object' ? undefined : value);
+  }
+}
+
+function flawOf(given: string | null, value: unknown): string | undefined {
+  if (given === null) return value === undefined ? undefined : `is missing. It must mirror ${quote(value)}`;
+  const text = decodeHeaderValue(given);
+  if (text === undefined) return 'has broken Base64, or a character that needs Base64';
+  if (value === undefined) return 'mirrors nothing in the body. Leave it out';
+  const isSame =
+    typeof value === 'number'
+      ? /^-?\d[\d.e+-]*$/i.test(text) && Number(text) === value
+      : text === (typeof value === 'string' ? value : JSON.stringify(value));
+  return isSame ? undefined : `is ${quote(text)}, but the body has ${quote(value)}`;
+}
+
+/** No client mirrors the arguments of a tool whose annotations are invalid. */
+function mirroredParams({ method, params }: RpcRequest, { service }: Servable): HeaderParam[] {
+  if (method !== 'tools/call' || typeof params?.name !== 'string') return [];
+  try {
+    return headerParamsOf(service?.tool(params.name)?.inputSchema);
+  } catch {
+    return [];
+  }
+}

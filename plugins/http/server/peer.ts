@@ -1,0 +1,107 @@
+import {
+  isRequest,
+  isRequestId,
+  type Message,
+  type RequestId,
+  type RpcResponse,
+} from '../../mcp/protocol/messages.ts';
+import { ErrorCode } from '../../mcp/protocol/rpc-error.ts';
+import type { SendContext } from '../../mcp/transport/transport.ts';
+import type { Body } from './body.ts';
+import { Refusal } from './refusal.ts';
+import type { Reply } from './reply.ts';
+
+/** One POST, and the requests in it that have no response yet. */
+interface Post {
+  readonly reply: Reply;
+  readonly owed: Set<RequestId>;
+  readonly isBatch: boolean;
+}
+
+/** A legacy session or one modern request. It knows on which reply each message to it belongs. */
+export class Peer {
+  readonly #era: 'legacy' | 'modern';
+  readonly #posts = new Map<RequestId, Post>();
+  /** The POST that is being delivered, which a refusal with no id is about. */
+  #current: Post | undefined;
+  #standing: Reply | undefined;
+
+  constructor(era: 'legacy' | 'modern') {
+    this.#era = era;
+  }
+
+  /** Makes `reply` the one for messages that belong to no request. */
+  listen(reply: Reply): void {
+    this.#standing?.end();
+    this.#standing = reply;
+  }
+
+  /** Hands each message of `body` to `deliver`, and has `reply` carry what they are owed. */
+  post({ messages, isBatch }: Body, reply: Reply, deliver: (message: Message, index: number) => void): void {
+    const ids = messages.filter(isRequest).map(({ id }) => id);
+    const post = { reply, owed: new Set(ids), isBatch };
+    if (post.owed.size < ids.length || ids.some((id) => this.#posts.has(id))) {
+      reply.end();
+      throw new Refusal(400, 'Two requests that would run at once have the same id. Give each its own.');
+    }
+    for (const id of ids) this.#posts.set(id, post);
+    this.#current = post;
+    for (const [index, message] of messages.entries()) {
+      deliver(message, index);
+      if (message.method === 'notifications/cancelled') this.#withdraw(message.params?.requestId);
+    }
+    this.#current = undefined;
+    if (ids.length === 0) reply.accept();
+  }
+
+  /** Whether a reply was open to take it. */
+  send(message: Message, json: string, { relatedRequestId, fromHandler = false }: SendContext): boolean {
+    if (message.method === undefined) return this.#respond(message, json, fromHandler);
+    const related = relatedRequestId === undefined ? undefined : this.#posts.get(relatedRequestId)?.reply;
+    const reply = related?.isOpen ? related : this.#standing;
+    reply?.send(json);
+    return reply?.isOpen ?? false;
+  }
+
+  close(): void {
+    for (const { reply } of this.#posts.values()) reply.end();
+    this.#posts.clear();
+    this.#standing?.end();
+  }
+
+  #respond(response: RpcResponse, json: string, fromHandler: boolean): boolean {
+    const { id } = response;
+    const post = isRequestId(id) ? this.#settle(id) : this.#current;
+    if (!post) return false;
+    if (!isRequestId(id)) {
+      for (const owed of post.owed) this.#settle(owed);
+      post.reply.finish(json, 400);
+    } else if (post.isBatch) {
+      post.reply.send(json);
+      if (post.owed.size === 0) post.reply.end();
+    } else {
+      // To a legacy client an error status means that the transport failed, and 404 that its session is gone.
+      post.reply.finish(json, this.#era === 'modern' ? modernStatus(response, fromHandler) : 200);
+    }
+    return true;
+  }
+
+  /** A cancelled request gets no response, so its reply must not wait for one. */
+  #withdraw(id: unknown): void {
+    const post = isRequestId(id) ? this.#settle(id) : undefined;
+    if (post?.owed.size === 0) post.reply.end();
+  }
+
+  #settle(id: RequestId): Post | undefined {
+    const post = this.#posts.get(id);
+    this.#posts.delete(id);
+    post?.owed.delete(id);
+    return post;
+  }
+}
+
+function modernStatus({ error }: RpcResponse, fromHandler: boolean): number {
+  if (!error) return 200;
+  if (error.code === ErrorCode.methodNotFound) return 404;
+  return fromHandler && error.code !== ErrorCode.missingCapability ? 200 : 400;
+}

@@ -1,0 +1,24 @@
+import type { RequestId } from '../../mcp/protocol/messages.ts';
+import { ErrorCode, RpcError } from '../../mcp/protocol/rpc-error.ts';
+import { serialize } from '../../mcp/transport/json.ts';
+
+interface Details {
+  readonly id?: RequestId;
+  readonly headers?: Record<string, string>;
+}
+
+/** Thrown to answer a request with an HTTP error, before any session has seen it. */
+export class Refusal extends Error {
+  readonly response: Response;
+
+  constructor(status: number, reason: string | RpcError, { id, headers }: Details = {}) {
+    const code = status < 500 ? ErrorCode.invalidRequest : ErrorCode.internal;
+    const error = typeof reason === 'string' ? new RpcError(code, reason) : reason;
+    super(error.message);
+    this.response = jsonResponse(status, serialize({ jsonrpc: '2.0', id, error: error.toJSON() }), headers);
+  }
+}
+
+export function jsonResponse(status: number, json: string, headers?: Record<string, string>): Response {
+  return new Response(json, { status, headers: { 'content-type': 'application/json', ...headers } });
+}

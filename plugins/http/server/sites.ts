@@ -1,0 +1,45 @@
+// Who may reach the endpoint from where. These checks keep a web page from calling a server on its visitor's machine.
+import { quote } from '../../../src/app/printable.ts';
+import type { HttpSettings } from '../config.ts';
+import { Refusal } from './refusal.ts';
+
+/** `host` is as in a URL, with or without a port. */
+export function isLoopback(host: string): boolean {
+  return /^(localhost|127(\.\d{1,3}){3}|\[::1\])(:\d+)?$/i.test(host);
+}
+
+export function checkHost({ headers, url }: Request, { allowedHosts }: HttpSettings): void {
+  const host = (headers.get('host') ?? new URL(url).host).toLowerCase();
+  const names = ['*', host, host.replace(/:\d+$/, '')];
+  if (allowedHosts ? names.some((name) => allowedHosts.includes(name)) : isLoopback(host)) return;
+  throw new Refusal(403, `The host ${quote(host)} is not allowed. Add it to allowedHosts.`);
+}
+
+export function checkOrigin(origin: string, { allowedOrigins }: HttpSettings): void {
+  const isAllowed = allowedOrigins
+    ? allowedOrigins.includes('*') || allowedOrigins.includes(origin.toLowerCase())
+    : isLoopback(origin.replace(/^https?:\/\//, ''));
+  if (!isAllowed)
+    throw new Refusal(403, `The origin ${quote(origin)} is not allowed. Add it to allowedOrigins.`);
+}
+
+/** Tools name headers of their own, so all that a page asks for are allowed. */
+export function preflight({ headers }: Request): Response {
+  return new Response(null, {
+    status: 204,
+    headers: {
+      'access-control-allow-methods': 'POST, GET, DELETE',
+      'access-control-allow-headers': headers.get('access-control-request-headers') ?? '',
+      'access-control-max-age': '600',
+    },
+  });
+}
+
+/** A copy, since the headers of a user's response may be immutable. */
+export function readableBy(origin: string, response: Response): Response {
+  const copy = new Response(response.body, response);
+  copy.headers.set('access-control-allow-origin', origin);
+  copy.headers.append('access-control-expose-headers', 'Mcp-Session-Id, WWW-Authenticate');
+  copy.headers.append('vary', 'Origin');
+  return copy;
+}

@@ -1,0 +1,103 @@
+// Runs the official conformance suite against our HTTP server and client. `server` or `client` runs one side.
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { createInterface } from 'node:readline';
+import { stripVTControlCharacters } from 'node:util';
+import { conformance, node22 } from '../peers/programs.js';
+import { run } from '../test/support/child.js';
+import { repoPath } from '../test/support/repo-path.js';
+
+const REVISIONS = ['2025-11-25', '2026-07-28'];
+const TIMEOUT = 300_000;
+const cwd = repoPath();
+
+/** The scenarios that a revision requires of one side, but for OAuth's, which is not ours to write. */
+function required(side, revision) {
+  const yaml = readFileSync(join(conformance, `../../requirements/${revision}.yaml`), 'utf8');
+  const section = yaml.split(/^(?=\w+:)/m).find((each) => each.startsWith(`${side}:`)) ?? '';
+  const names = [...section.matchAll(/^ +- (\S+)/gm)].map(([, name]) => name);
+  if (names.length === 0) throw new Error(`The suite lists no ${side} scenario for ${revision}.`);
+  return names.filter((name) => !name.startsWith('auth/'));
+}
+
+async function suite(...args) {
+  const { code, stdout, stderr } = await run(node22, [conformance, ...args], { cwd, timeout: TIMEOUT });
+  return { code, output: stripVTControlCharacters(stdout + stderr) };
+}
+
+function score(side, revision, names, failed) {
+  console.log(`${side} ${revision}: ${names.length - failed.length} of ${names.length} scenarios pass`);
+  for (const name of failed) console.log(`  failed: ${name}`);
+  if (failed.length > 0) process.exitCode = 1;
+}
+
+async function urlOf(server) {
+  for await (const line of createInterface({ input: server.stderr })) {
+    const url = /^Serving .* at (\S+)$/.exec(line)?.[1];
+    if (url) return url;
+    console.error(line);
+  }
+  throw new Error('mcp:http ended before it printed its URL.');
+}
+
+async function testServer(revision) {
+  const args = [
+    'dist/plugins/cli/bin.js',
+    'mcp:http',
+    'conformance',
+    '--root',
+    'fixtures/conformance',
+    '--port',
+    '0',
+  ];
+  const server = spawn(process.execPath, args, {
+    cwd,
+    stdio: ['ignore', 'inherit', 'pipe'],
+    timeout: TIMEOUT,
+  });
+  const exited = once(server, 'exit');
+  try {
+    const url = await urlOf(server);
+    server.stderr.pipe(process.stderr);
+    const { code, output } = await suite('server', '--url', url, '--requirements', revision);
+    const names = required('server', revision);
+    const failed = names.filter((name) => !output.includes(`✓ ${name}:`));
+    if (code !== 0 || failed.length > 0) {
+      console.error(output);
+      process.exitCode = 1;
+    }
+    score('server', revision, names, failed);
+  } finally {
+    server.kill();
+    await exited;
+  }
+}
+
+/** One by one, since `--requirements` would start a client for each of OAuth's scenarios too, all at once. */
+async function testClient(revision) {
+  const names = required('client', revision);
+  const failed = [];
+  for (const name of names) {
+    const scenario = ['--scenario', name, '--spec-version', revision];
+    const { code, output } = await suite(
+      'client',
+      '--command',
+      'node fixtures/conformance/client.js',
+      ...scenario,
+    );
+    if (code === 0 && /^Passed: [1-9]\d*\/\d+, 0 failed/m.test(output)) continue;
+    console.error(output);
+    failed.push(name);
+  }
+  score('client', revision, names, failed);
+}
+
+const SIDES = { server: testServer, client: testClient };
+const [only] = process.argv.slice(2);
+if (only && !Object.hasOwn(SIDES, only))
+  throw new Error(`Give "server", "client" or nothing, not "${only}".`);
+for (const test of only ? [SIDES[only]] : Object.values(SIDES)) {
+  for (const revision of REVISIONS) await test(revision);
+}
