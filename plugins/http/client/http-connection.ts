@@ -175,7 +175,7 @@ export class HttpConnection extends BaseTransport {
     signal.throwIfAborted();
     if (this.state === 'closed') return;
     const origin = relatedRequestId === undefined ? undefined : { relatedRequestId };
-    if (message.method !== undefined) return void this.emit('message', message, origin);
+    if (message.method !== undefined) return this.emit('message', message, origin);
     const response = message.error ? { ...message, id: message.id ?? relatedRequestId } : message;
     this.#settle(response);
     this.emit('message', response, origin);
