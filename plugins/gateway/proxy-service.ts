@@ -8,7 +8,7 @@ import { LIST_PATIENCE } from '../mcp/client/router.ts';
 import { LIST_KINDS } from '../mcp/protocol/methods.ts';
 import { MODERN } from '../mcp/protocol/revisions.ts';
 import { ErrorCode, RpcError } from '../mcp/protocol/rpc-error.ts';
-import type { Capabilities, Implementation, Tool } from '../mcp/protocol/types.ts';
+import { type Capabilities, type Implementation, LOG_LEVELS, type Tool } from '../mcp/protocol/types.ts';
 import type { Call } from '../mcp/server/call.ts';
 import { errorResult } from '../mcp/server/definition/tool.ts';
 import { type Host, OPEN, type PeerSession, type Servable } from '../mcp/server/servable.ts';
@@ -87,7 +87,7 @@ export abstract class ProxyService implements Service, Servable {
     const release = (): void => {
       if (--shared.peers > 0) return;
       this.#subscriptions.delete(uri);
-      shared.ending.then((end) => end(), ignore);
+      shared.ending.then((end) => end()).catch(ignore);
     };
     shared.peers++;
     this.#subscriptions.set(uri, shared);
@@ -140,11 +140,12 @@ export abstract class ProxyService implements Service, Servable {
 
   #strayLog(server: string, params: Fields): void {
     const { standing } = this.#audience;
-    if (standing) passLog(standing, params);
-    else
-      this.#app.logger.info(
-        `MCP server ${quote(server)} logged, for no one client: ${quote(params.data, 2000)}`,
-      );
+    if (standing) return passLog(standing, params);
+    const isTrouble =
+      LOG_LEVELS.findIndex((level) => level === params.level) >= LOG_LEVELS.indexOf('warning');
+    this.#app.logger[isTrouble ? 'warn' : 'info'](
+      `MCP server ${quote(server)} logged, for no one client: ${quote(params.data, 2000)}`,
+    );
   }
 
   #announce(change: Change): void {

@@ -41,14 +41,13 @@ export class ResourceRoutes {
 
   /** Takes a URI or a template. Gives its client, and the form that the server knows. */
   async locate(uri: string): Promise<[Client, string]> {
-    const named = this.#clients.find((client) => uri.startsWith(qualifierOf(client)));
+    const named = this.#namedIn(uri);
     if (named) return [named, uri.slice(qualifierOf(named).length)];
-    const known = this.#links.get(uri) ?? this.#listerOf(this.#uris, uri) ?? this.#matcherOf(uri);
+    const known = this.#ownerOf(uri);
     if (known) return [known, uri];
     await Promise.all([this.list(), this.listTemplates()]);
     const able = this.#clients.filter(({ capabilities }) => !capabilities || capabilities.resources);
-    const client =
-      this.#listerOf(this.#uris, uri) ?? this.#matcherOf(uri) ?? (able.length === 1 ? able[0] : undefined);
+    const client = this.#ownerOf(uri) ?? (able.length === 1 ? able[0] : undefined);
     if (!client) throw notFound(uri);
     return [client, uri];
   }
@@ -71,12 +70,12 @@ export class ResourceRoutes {
   }
 
   #linkTo(client: Client, uri: string): string {
-    const owner = this.#links.get(uri) ?? this.#listerOf(this.#uris, uri) ?? this.#matcherOf(uri);
-    if (owner) return owner === client ? uri : qualifierOf(client) + uri;
+    const owner = this.#ownerOf(uri);
+    if (owner) return this.#servedAs(client, uri, owner);
     this.#links.set(uri, client);
     const [oldest] = this.#links.keys();
     if (this.#links.size > MAX_LINKS && oldest !== undefined) this.#links.delete(oldest);
-    return uri;
+    return this.#servedAs(client, uri, client);
   }
 
   async #gather<Key extends string, Item extends Record<Key, string>>(
@@ -92,8 +91,21 @@ export class ResourceRoutes {
     });
     return found.map(({ client, item }) => {
       const owner = this.#links.get(item[key]) ?? this.#listerOf(listings, item[key]);
-      return owner === client ? item : { ...item, [key]: qualifierOf(client) + item[key] };
+      return { ...item, [key]: this.#servedAs(client, item[key], owner) };
     });
+  }
+
+  /** A URI that is qualified already, as one from another gateway may be, would lead to the server it names. */
+  #servedAs(client: Client, uri: string, owner: Client | undefined): string {
+    return owner === client && !this.#namedIn(uri) ? uri : qualifierOf(client) + uri;
+  }
+
+  #namedIn(uri: string): Client | undefined {
+    return this.#clients.find((client) => uri.startsWith(qualifierOf(client)));
+  }
+
+  #ownerOf(uri: string): Client | undefined {
+    return this.#links.get(uri) ?? this.#listerOf(this.#uris, uri) ?? this.#matcherOf(uri);
   }
 
   #listerOf(listings: Listings, uri: string): Client | undefined {

@@ -26,7 +26,6 @@ const CLOSE_PATIENCE = 2000;
 
 /** Serves many processes on a local socket, one message a line. A peer that lags holds up only itself. */
 export class SocketServer extends BaseTransport {
-  readonly congested = false;
   readonly #path: string;
   readonly #loop: Loop;
   readonly #logger: Logger;
@@ -48,6 +47,12 @@ export class SocketServer extends BaseTransport {
     this.#logger = logger;
     this.#maxLineBytes = maxLineBytes;
     this.on('closing', () => this.pause());
+  }
+
+  /** Only while every peer lags, since whoever then pauses the server holds up nobody else. */
+  get congested(): boolean {
+    for (const { lines } of this.#peers.values()) if (!lines.congested) return false;
+    return this.#peers.size > 0;
   }
 
   pause(): void {
@@ -74,7 +79,6 @@ export class SocketServer extends BaseTransport {
     if (!peer) throw new ConnectionError('CLOSED', 'is disconnected');
     if (peer.socket.writableLength < 2 * MAX_QUEUED_BYTES) peer.lines.send(message);
     else if (!peer.socket.destroyed) this.#drop(peer);
-    if (peer.lines.congested) peer.lines.pause();
   }
 
   protected async release(): Promise<void> {
@@ -94,15 +98,26 @@ export class SocketServer extends BaseTransport {
       maxLineBytes: this.#maxLineBytes,
     });
     this.#peers.set(peer, { socket, lines });
-    lines.on('message', (message, origin) => this.emit('message', message, { ...origin, peer }));
-    lines.on('error', (error, origin) => this.emit('error', error, { ...origin, peer }));
-    lines.on('writable', () => this.#paused || lines.resume());
+    lines.on('message', (message, origin) => {
+      this.emit('message', message, { ...origin, peer });
+      if (lines.congested) lines.pause();
+    });
+    lines.on('error', (error, origin) => {
+      this.emit('error', error, { ...origin, peer });
+      if (lines.congested) lines.pause();
+    });
+    lines.on('writable', () => {
+      if (!this.#paused) lines.resume();
+      this.emit('writable');
+    });
     lines.on('closing', async (cause) =>
       this.emitAndWait('left', peer, !cause && (await stillReads(socket))),
     );
     lines.on('close', () => this.#peers.delete(peer));
     if (this.#paused) lines.pause();
     lines.start().catch(ignore);
+    // A new peer does not lag, so it ends any congestion.
+    this.emit('writable');
   }
 
   #drop({ socket }: Peer): void {

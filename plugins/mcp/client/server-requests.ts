@@ -44,7 +44,7 @@ export class ServerRequests {
     const finish = (): void => cleanups.splice(0).forEach((cleanup) => cleanup());
     this.#open.set(id, controller);
     onAbort(controller.signal, finish);
-    this.#answer(request, suspects, controller.signal, origin)
+    this.#answer(request, link, suspects, controller.signal, origin)
       .then((result) => {
         if (controller.signal.aborted) return;
         link.offer({ jsonrpc: '2.0', id, result: shapeAnswer(revision ?? LATEST_LEGACY, method, result) });
@@ -62,6 +62,7 @@ export class ServerRequests {
 
   async #answer(
     { method, params = {} }: RpcRequest,
+    link: Link,
     suspects: Call[],
     signal: AbortSignal,
     origin?: Origin,
@@ -74,7 +75,18 @@ export class ServerRequests {
         `Several calls are running, and nothing tells which of them ${method} belongs to.`,
       );
     }
-    return answer(method, params, handlersFor(this.#options, call?.options), { signal });
+    const through = (carrier: Call | undefined): Promise<Fields> =>
+      answer(method, params, handlersFor(this.#options, carrier?.options), { signal }).catch(
+        (error: unknown) => {
+          if (!carrier?.options.onBehalf || signal.aborted) throw error;
+          // A relayed question ends with the call that carries it, though another call, or none, may have raised it.
+          const running = new Set(this.#attribution.suspects(link, origin));
+          const next = suspects.findLast((each) => running.has(each));
+          if (running.has(carrier) || (!next && carrier.options.signal?.aborted)) throw error;
+          return through(next);
+        },
+      );
+    return through(call);
   }
 
   #toRpcError(method: string, error: unknown): RpcError {

@@ -52,6 +52,8 @@ export interface SessionOwner {
 const CLIENT_INFO = { name: 'wakeloop', version: VERSION };
 /** How long a start waits for the server to confirm what is restored. Calls go behind those requests anyway. */
 const RESTORE_PATIENCE = 250;
+/** Longer where calls are made for others: one sent too early would be given the server's first questions. */
+const RELAYED_RESTORE_PATIENCE = 5000;
 const SUBSCRIBE_PATIENCE = 60_000;
 
 /** What a client knows and wants across the runs of its server, and where each inbound message goes. */
@@ -209,7 +211,12 @@ export class Session implements CallHost {
       ...(greeting.revision === MODERN ? [] : [this.#prepareLegacy(link, greeting).catch(ignore)]),
       ...this.#subscriptions.restore(link, greeting),
     ];
-    await within(this.loop, RESTORE_PATIENCE, Promise.all(confirmations));
+    const mayAskUnbidden = this.options.onBehalf && greeting.revision !== MODERN;
+    await within(
+      this.loop,
+      mayAskUnbidden ? RELAYED_RESTORE_PATIENCE : RESTORE_PATIENCE,
+      Promise.all(confirmations),
+    );
   }
 
   /**
