@@ -1,0 +1,50 @@
+import { nodeListener } from '../../../../dist/plugins/http/index.js';
+import { readBody } from '../../../../dist/plugins/http/server/body.js';
+import { HttpServerTransport } from '../../../../dist/plugins/http/server/http-server-transport.js';
+import { Reply } from '../../../../dist/plugins/http/server/reply.js';
+import { parse, serialize } from '../../../../dist/plugins/mcp/transport/json.js';
+import { Loop } from '../../../../dist/src/index.js';
+import { transportContract } from '../../../support/transport-contract.js';
+import { listen, post } from './endpoint.js';
+
+// The contract has no handshake, so here each peer has a port of its own in place of a session id.
+async function connect(t, transport) {
+  const peer = transport.join('legacy');
+  const url = await listen(
+    t,
+    nodeListener(async (request) => {
+      const body = await readBody(request, Infinity);
+      await transport.admit();
+      const reply = new Reply(new Loop(), request);
+      transport.deliver(peer, body, reply);
+      return reply.response;
+    }),
+  );
+  const replies = [];
+  return {
+    // Each reply has a connection of its own, so the order is that of the requests.
+    get received() {
+      return replies.filter(Boolean).map(parse);
+    },
+    send(message) {
+      const index = replies.push('') - 1;
+      fetch(post(url, serialize(message)))
+        .then((response) => response.text())
+        .then(
+          (json) => (replies[index] = json),
+          () => {},
+        );
+    },
+    leave: () => transport.leave(peer),
+  };
+}
+
+transportContract('HttpServerTransport', {
+  role: 'server',
+  peers: true,
+  skip: { congestion: 'each stream has a limit of its own, so that one reader cannot stall the others' },
+  create(t) {
+    const transport = new HttpServerTransport();
+    return { transport, connect: () => connect(t, transport) };
+  },
+});
