@@ -6,6 +6,7 @@ import * as sdk1 from '../../../../peers/sdk1.js';
 import * as sdk2 from '../../../../peers/sdk2.js';
 import { express, getRequestListener, Hono } from '../../../../peers/web-frameworks.js';
 import { host } from '../../../support/host.js';
+import { repoPath } from '../../../support/repo-path.js';
 import { test } from '../../../support/suite.js';
 import { until } from '../../../support/until.js';
 import { listen, MODERN, modernRequest, post, sample } from './endpoint.js';
@@ -67,7 +68,11 @@ test('a server of the official SDK is served too', async (t) => {
     server.registerTool('hello', {}, () => ({ content: [{ type: 'text', text: 'hi' }] }));
     return server;
   };
-  const { app } = await host(t, {}, { mcp: { serve: { one: () => make } }, providers: [sdkProvider()] });
+  const { app } = await host(
+    t,
+    {},
+    { mcp: { serve: { one: () => make } }, providers: [sdkProvider()], root: repoPath('peers') },
+  );
   const handler = createHttpHandler(await app.get(ServerRegistry).resolve('one'));
   t.after(() => handler.close());
   const url = await listen(t, nodeListener(handler));
