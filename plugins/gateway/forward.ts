@@ -1,6 +1,6 @@
 import { type Fields, fieldsOf } from '../../src/app/unknown.ts';
 import type { Client } from '../mcp/client/client.ts';
-import type { CallOptions, QuestionHandlers } from '../mcp/client/options.ts';
+import type { CallOptions, HandlerContext, QuestionHandlers } from '../mcp/client/options.ts';
 import type { QuestionMethod } from '../mcp/protocol/methods.ts';
 import { META } from '../mcp/protocol/revisions.ts';
 import { ErrorCode, isRpcError, RpcError } from '../mcp/protocol/rpc-error.ts';
@@ -23,18 +23,22 @@ export function askingThrough(callFor: () => Call | Promise<Call>): Required<Que
   async function ask<Answer>(
     method: QuestionMethod,
     params: Fields,
+    { signal }: HandlerContext,
     read: (answer: Fields) => Answer | false,
   ): Promise<Answer> {
-    const answer = read(await (await callFor()).ask(method, carriedOn(params)).catch(refused));
+    const answer = read(
+      await (await callFor()).ask(method, carriedOn(params), undefined, signal).catch(refused),
+    );
     if (answer === false)
       throw new RpcError(ErrorCode.internal, `The client's answer to ${method} is not valid.`);
     return answer;
   }
   return {
-    onElicit: (request) => ask('elicitation/create', request, (answer) => isElicitResult(answer) && answer),
-    onSample: (request) =>
-      ask('sampling/createMessage', request, (answer) => isSampleResult(answer) && answer),
-    onRoots: () => ask('roots/list', {}, ({ roots }) => isRoots(roots) && roots),
+    onElicit: (request, context) =>
+      ask('elicitation/create', request, context, (answer) => isElicitResult(answer) && answer),
+    onSample: (request, context) =>
+      ask('sampling/createMessage', request, context, (answer) => isSampleResult(answer) && answer),
+    onRoots: (context) => ask('roots/list', {}, context, ({ roots }) => isRoots(roots) && roots),
   };
 }
 

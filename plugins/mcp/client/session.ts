@@ -1,19 +1,18 @@
 import { ignore, type Logger } from '../../../src/app/logger.ts';
-import { quote } from '../../../src/app/printable.ts';
-import { type Fields, stackOf } from '../../../src/app/unknown.ts';
+import type { Fields } from '../../../src/app/unknown.ts';
 import { abortable, type Awaitable, within } from '../../../src/app/waiting.ts';
 import type { Loop } from '../../../src/loop/loop.ts';
 import type { Entry } from '../config/entry.ts';
-import { isRequestId, type RequestId, type RpcNotification } from '../protocol/messages.ts';
-import { LIST_KINDS, type ListKind } from '../protocol/methods.ts';
+import type { RequestId, RpcNotification } from '../protocol/messages.ts';
+import type { ListKind } from '../protocol/methods.ts';
 import { MODERN } from '../protocol/revisions.ts';
-import { isProgress } from '../protocol/shapes.ts';
 import type { LogLevel } from '../protocol/types.ts';
-import type { Origin, Transport } from '../transport/transport.ts';
+import type { Transport } from '../transport/transport.ts';
 import { VERSION } from '../version.ts';
 import { Attribution } from './attribution.ts';
 import { Call, type CallHost, type Expectation } from './call.ts';
 import { type ClientStatus, Connection } from './connection.ts';
+import { Inbox } from './inbox.ts';
 import type { Link } from './link.ts';
 import type { Greeting } from './negotiation.ts';
 import { type CallOptions, capabilitiesFor, type ClientOptions } from './options.ts';
@@ -56,7 +55,7 @@ const RESTORE_PATIENCE = 250;
 const RELAYED_RESTORE_PATIENCE = 5000;
 const SUBSCRIBE_PATIENCE = 60_000;
 
-/** What a client knows and wants across the runs of its server, and where each inbound message goes. */
+/** What a client knows and wants across the runs of its server. */
 export class Session implements CallHost {
   readonly entry: Entry;
   readonly loop: Loop;
@@ -69,7 +68,6 @@ export class Session implements CallHost {
   readonly #owner: SessionOwner;
   readonly #stamp: Stamp;
   readonly #attribution: Attribution;
-  readonly #requests: ServerRequests;
   readonly #subscriptions: Subscriptions;
   #logLevel: LogLevel | undefined;
 
@@ -88,12 +86,23 @@ export class Session implements CallHost {
     this.#owner = owner;
     this.#stamp = new Stamp(offer);
     this.#attribution = new Attribution(loop);
-    this.#requests = new ServerRequests(options, this.#attribution, warn);
+    const requests = new ServerRequests(options, this.#attribution, warn);
     this.#subscriptions = new Subscriptions({
       loop,
       patience: entry.timeout || SUBSCRIBE_PATIENCE,
       stamp: (params) => this.stamp(params, {}),
       warn,
+    });
+    const inbox = new Inbox({
+      name: entry.name,
+      logger: setup.logger,
+      onBehalf: options.onBehalf,
+      cache: this.cache,
+      attribution: this.#attribution,
+      subscriptions: this.#subscriptions,
+      requests,
+      onListChanged: (kind) => owner.emit('listChanged', kind),
+      onNotification: (notification) => owner.emit('notification', notification),
     });
     this.connection = new Connection(entry, loop, offer, {
       secrecy: this.secrecy,
@@ -102,8 +111,8 @@ export class Session implements CallHost {
       isNeeded: () => this.#subscriptions.hasResources,
       statusChanged: (status) => this.#statusChanged(status),
       requested: (request, link, origin) =>
-        this.#requests.receive(request, link, this.connection.greeting?.revision, origin),
-      notified: (notification, link, origin) => this.#notified(notification, link, origin),
+        requests.receive(request, link, this.connection.greeting?.revision, origin),
+      notified: (notification, link, origin) => inbox.receive(notification, link, origin),
       stderr: (line) => owner.emit('stderr', line),
       warn,
     });
@@ -233,55 +242,5 @@ export class Session implements CallHost {
   #statusChanged(status: ClientStatus): void {
     if (status !== 'connected' && status !== 'connecting') this.cache.invalidate('');
     this.#owner.emit('status', status);
-  }
-
-  #notified(notification: RpcNotification, link: Link, origin?: Origin): void {
-    const { method, params = {} } = notification;
-    switch (method) {
-      case 'notifications/progress': {
-        const call = isRequestId(params.progressToken) ? link.ledger.get(params.progressToken) : undefined;
-        if (call instanceof Call && isProgress(params))
-          this.#guard('onProgress', () => call.progressed(params));
-        return;
-      }
-      case 'notifications/cancelled':
-        return this.#requests.cancel(params);
-      case 'notifications/subscriptions/acknowledged':
-        return this.#subscriptions.acknowledged(params, link);
-      case 'notifications/resources/updated':
-        this.#updated(params, link);
-        break;
-      case 'notifications/message':
-        if (this.options.onBehalf) this.#passLog(params, link, origin);
-        break;
-      default:
-        this.#listChanged(LIST_KINDS.find((kind) => method === `notifications/${kind}/list_changed`));
-    }
-    this.#owner.emit('notification', notification);
-  }
-
-  #passLog(params: Fields, link: Link, origin?: Origin): void {
-    const call = this.#attribution.sole(this.#attribution.suspects(link, origin), origin, ignore);
-    (call?.options.onBehalf ?? this.options.onBehalf)?.onLog(params);
-  }
-
-  #updated(params: Fields, link: Link): void {
-    const { uri } = params;
-    if (typeof uri !== 'string') return;
-    this.cache.invalidate('resources/read');
-    for (const listener of this.#subscriptions.listenersOf(uri, params, link))
-      this.#guard('A subscriber', () => listener(uri));
-  }
-
-  #listChanged(kind: ListKind | undefined): void {
-    if (!kind) return;
-    this.cache.invalidate(kind);
-    this.#owner.emit('listChanged', kind);
-  }
-
-  #guard(who: string, listener: () => unknown): void {
-    new Promise((resolve) => resolve(listener())).catch((error: unknown) => {
-      this.#logger.error(`${who} of MCP server ${quote(this.entry.name)} threw: ${stackOf(error)}`);
-    });
   }
 }

@@ -14,6 +14,8 @@ export interface Question {
   readonly method: QuestionMethod;
   readonly params: Fields;
   readonly key: string;
+  /** Aborts when this one question is withdrawn. A modern client cannot be told. */
+  readonly signal?: AbortSignal | undefined;
 }
 
 /** Carries a call's questions to the client, in the way of one era. */
@@ -109,18 +111,24 @@ export class Call {
       this.#round.notify('notifications/message', { level, logger, data: data ?? null });
   }
 
-  async ask(method: QuestionMethod, params: Fields, givenKey?: string): Promise<Fields> {
+  async ask(
+    method: QuestionMethod,
+    params: Fields,
+    givenKey?: string,
+    signal?: AbortSignal,
+  ): Promise<Fields> {
     const number = ++this.#questions;
     const key = givenKey ?? `${KEY_PREFIXES[method]}-${number}`;
     const { revision } = this.#round.terms;
     this.signal.throwIfAborted();
+    signal?.throwIfAborted();
     const known = this.#asker?.answerTo?.(key);
     if (known) return known;
     this.requireCapability(method, params);
     if (!this.#asker) throw new Error('Only a tool, a prompt or a resource can ask the client.');
     if (this.#isOver) throw handlerReturned();
     const answer = await this.#asker.ask(
-      { method, params: shapeQuestion(revision, method, params), key },
+      { method, params: shapeQuestion(revision, method, params), key, signal },
       this,
     );
     return readAnswer(revision, params, answer);

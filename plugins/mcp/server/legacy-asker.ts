@@ -1,5 +1,5 @@
 import { type Fields, toError } from '../../../src/app/unknown.ts';
-import { deferred } from '../../../src/app/waiting.ts';
+import { deferred, onAbort } from '../../../src/app/waiting.ts';
 import type { RpcResponse } from '../protocol/messages.ts';
 import { isRpcError } from '../protocol/rpc-error.ts';
 import { requestIdOf } from '../transport/connection-error.ts';
@@ -22,7 +22,7 @@ export class LegacyAsker implements Asker {
     this.#limits = limits;
   }
 
-  async ask({ method, params }: Question, { asking: signal, round }: Call): Promise<Fields> {
+  async ask({ method, params, signal }: Question, { asking, round }: Call): Promise<Fields> {
     if (this.#isClosed) throw stopping();
     if (this.#ledger.size >= this.#limits.maxWaiting) throw tooManyWaiting(this.#limits);
     const answer = deferred<Fields>();
@@ -32,23 +32,23 @@ export class LegacyAsker implements Asker {
       this.#channel.notify('notifications/cancelled', { requestId: id, reason: reason.message }, round.id);
       answer.reject(reason);
     };
-    const onAbort = (): void => withdraw(toError(signal.reason));
+    const signals = signal ? [asking, signal] : [asking];
+    const forgets = signals.map((each) => onAbort(each, () => withdraw(toError(each.reason))));
     const timer = this.#channel.host.loop.after(this.#limits.questionTimeout, () =>
       withdraw(unanswered(this.#limits)),
     );
-    signal.addEventListener('abort', onAbort);
     try {
       this.#channel.request(id, method, params, round.id);
       return await answer.promise;
     } catch (error) {
       // As an RpcError it would go back to the client as if its own request were at fault.
-      throw isRpcError(error) && !signal.aborted
+      throw isRpcError(error) && !asking.aborted
         ? new Error(`The client refused ${method}: ${error.message}`, { cause: error })
         : error;
     } finally {
       this.#ledger.take(id);
       timer.cancel();
-      signal.removeEventListener('abort', onAbort);
+      for (const forget of forgets) forget();
     }
   }
 

@@ -83,3 +83,14 @@ test('a question that only happens to come during a call is still answered when 
   peer.send({ id: (await until(() => peer.questions[1])).id, result });
   assert.deepEqual(await until(() => odd.received(undefined)[0]), { jsonrpc: '2.0', id: 'q', result });
 });
+
+test('a question that the server withdraws is withdrawn from the client, while its call runs on', async (t) => {
+  const withdrawal = { send: { method: 'notifications/cancelled', params: { requestId: 'q' } } };
+  const { peer } = await onStdio(t, { a: scripted(t).entry }, RELAY, { answer: () => undefined });
+  const steps = [{ send: { id: 'q', method: 'roots/list' } }];
+  const running = peer.begin('tools/call', { name: 'steps', arguments: { steps } });
+  const question = await until(() => peer.questions[0]);
+  await peer.say('steps', { steps: [withdrawal, { text: '' }] });
+  assert.equal((await until(() => peer.heard('cancelled')[0])).requestId, question.id);
+  assert.deepEqual(peer.replies(running), []);
+});
