@@ -7,6 +7,7 @@ import { isStrings } from '../../src/app/unknown.ts';
 import { ClientManager } from '../mcp/client/client-manager.ts';
 import { dispatch } from '../mcp/server/dispatcher.ts';
 import { ServerRegistry } from '../mcp/server/registry.ts';
+import { outliveStrayErrors } from '../mcp/server/stray-errors.ts';
 import { Trace } from '../mcp/trace.ts';
 import { StdioSettings } from '../stdio/config.ts';
 import { type Mail, StdioServerSketch } from '../stdio/server/stdio-server-sketch.ts';
@@ -47,6 +48,7 @@ function socketSketch(app: App, gateway: Gateway, path: string): Sketch<Mail> {
   return {
     async boot() {
       await dispatch(gateway, transport, { ...app.get(ServerRegistry).options, ...server, notifications });
+      outliveStrayErrors(gateway.info.name);
       writeStderr(`Serving the gateway on ${printable(path)}\n`);
     },
     shutdown: () => transport.close(),

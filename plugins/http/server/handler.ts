@@ -1,11 +1,11 @@
 import { Settings } from '../../../src/app/config/settings.ts';
-import { matching, secret } from '../../../src/app/config/values.ts';
 import { defaultLogger, type Logger } from '../../../src/app/logger.ts';
 import { kindOf, stackOf } from '../../../src/app/unknown.ts';
 import { Loop } from '../../../src/loop/loop.ts';
 import { dispatch, type DispatcherOptions } from '../../mcp/server/dispatcher.ts';
 import type { Servable } from '../../mcp/server/servable.ts';
 import { checkServable, type ServeOptions } from '../../mcp/server/serve.ts';
+import { sealingKey } from '../../mcp/server/state-seal.ts';
 import { type HttpConfig, type HttpSettings, readHttpSettings } from '../config.ts';
 import { identify } from './credentials.ts';
 import { Endpoint } from './endpoint.ts';
@@ -25,13 +25,6 @@ export interface HttpHandler {
   close(): Promise<void>;
 }
 
-const stateKeyKind = secret(
-  matching(
-    'a string of 16 characters or more',
-    (value): value is string => typeof value === 'string' && value.length >= 16,
-  ),
-);
-
 /**
  * Serves `server` over Streamable HTTP, in every revision, at whatever path it is mounted.
  *
@@ -44,7 +37,7 @@ export function createHttpHandler(server: Servable, options: HttpHandlerOptions 
   const { loop, logger, ...values } = options;
   const { stateKey, ...settings } = new Settings([{ source: 'createHttpHandler()', values }]).read((all) => ({
     ...readHttpSettings(all),
-    stateKey: all.get('stateKey', stateKeyKind),
+    stateKey: all.get('stateKey', sealingKey),
   }));
   return handlerOn(new HttpServerTransport(logger), server, settings, { loop, logger, stateKey });
 }

@@ -7,6 +7,7 @@ import type { Sketch, SketchContext } from '../../../src/app/sketch.ts';
 import { fieldsOf, messageOf } from '../../../src/app/unknown.ts';
 import { within } from '../../../src/app/waiting.ts';
 import { ServerRegistry } from '../../mcp/server/registry.ts';
+import { outliveStrayErrors } from '../../mcp/server/stray-errors.ts';
 import { Trace } from '../../mcp/trace.ts';
 import { readHttpSettings } from '../config.ts';
 import { handlerOn } from './handler.ts';
@@ -48,6 +49,7 @@ export async function httpSketch({ app, loop, args: [name = ''], options }: Sket
     async boot() {
       const url = `http://${host}:${await listen(server, address, port)}${PATH}`;
       server.on('error', (error) => app.logger.error(`The HTTP server serves on after: ${error.message}`));
+      outliveStrayErrors(name);
       writeStderr(`Serving ${quote(name)} at ${url}\n`);
     },
     async shutdown() {

@@ -1,7 +1,7 @@
-import { fieldsOf } from '../../../src/app/unknown.ts';
 import type { Timer } from '../../../src/loop/clock.ts';
 import type { Loop } from '../../../src/loop/loop.ts';
 import type { HttpSettings } from '../config.ts';
+import { identityOf } from '../../mcp/server/state-seal.ts';
 import type { HttpServerTransport } from './http-server-transport.ts';
 import type { Peer } from './peer.ts';
 import { Refusal } from './refusal.ts';
@@ -79,10 +79,4 @@ export class Sessions {
     expiry?.cancel();
     this.#sessions.delete(id);
   }
-}
-
-/** A renewed token changes claims such as `exp`, but not who is calling. */
-function identityOf(auth: unknown): unknown {
-  const { sub, id } = fieldsOf(auth);
-  return sub ?? id ?? auth;
 }

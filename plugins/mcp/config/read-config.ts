@@ -1,8 +1,9 @@
 import type { App } from '../../../src/app/app.ts';
 import { readConfigFile } from '../../../src/app/config/config-file.ts';
-import { type Kind, matching, text } from '../../../src/app/config/values.ts';
+import { matching, text } from '../../../src/app/config/values.ts';
 import { isFile } from '../../../src/app/text-file.ts';
 import { type Fields, isRecord } from '../../../src/app/unknown.ts';
+import { sealingKey } from '../server/state-seal.ts';
 import { type Entry, readEntry, withType } from './entry.ts';
 import type { ForeignEntry } from './foreign/foreign-entry.ts';
 import { expandEntry } from './variables.ts';
@@ -33,13 +34,6 @@ const serveEntry = matching('a loader, a path or a server', (value): value is Se
   return typeof value === 'string' || typeof value === 'function' || isRecord(value);
 });
 
-const MIN_KEY_LENGTH = 16;
-const stateKey: Kind<string> = {
-  expected: `a string of ${MIN_KEY_LENGTH} characters or more`,
-  secret: true,
-  read: (value) => (typeof value === 'string' && value.length >= MIN_KEY_LENGTH ? value : undefined),
-};
-
 /** Other clients' files that are read when the root has none of ours, the first that is there. */
 const FALLBACKS = ['.mcp.json', 'mcp.json'];
 
@@ -68,7 +62,7 @@ export async function readMcpConfig(app: App): Promise<LoadedConfig> {
           ? foreignSource(entry, origin, workspace)
           : sourceOf(withType(entry, servers.placeOf(name)), root);
       }),
-      stateKey: all.get('stateKey', stateKey),
+      stateKey: all.get('stateKey', sealingKey),
       trace:
         typeof options.trace === 'string'
           ? paths.resolve(options.trace)

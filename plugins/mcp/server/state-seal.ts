@@ -1,3 +1,4 @@
+import type { Kind } from '../../../src/app/config/values.ts';
 import { type Fields, fieldsOf, isRecord } from '../../../src/app/unknown.ts';
 import type { Round } from './round.ts';
 
@@ -15,10 +16,23 @@ const CIPHER = 'aes-256-gcm';
 const IV_BYTES = 12;
 const TAG_BYTES = 16;
 
+const MIN_KEY_LENGTH = 16;
+
+export const sealingKey: Kind<string> = {
+  expected: `a string of ${MIN_KEY_LENGTH} characters or more`,
+  secret: true,
+  read: (value) => (typeof value === 'string' && value.length >= MIN_KEY_LENGTH ? value : undefined),
+};
+
+/** A renewed token changes claims such as `exp`, but not who is calling. */
+export function identityOf(auth: unknown): unknown {
+  const { sub, id } = fieldsOf(auth);
+  return sub ?? id ?? auth;
+}
+
 /** What a state is bound to: the request, and who made it. */
 export function bindingOf({ method, params, auth }: Round): string {
-  const { sub, id } = fieldsOf(auth);
-  return JSON.stringify([method, params.name, params.uri, params.arguments ?? {}, sub ?? id ?? auth]);
+  return JSON.stringify([method, params.name, params.uri, params.arguments ?? {}, identityOf(auth)]);
 }
 
 /** Encrypts a state, so that a client can neither read it, change it, nor use it for another request. */

@@ -9,12 +9,12 @@ import type { Message } from '../../mcp/protocol/messages.ts';
 import { Dispatcher, DRAIN_TIMEOUT } from '../../mcp/server/dispatcher.ts';
 import { ServerRegistry } from '../../mcp/server/registry.ts';
 import type { Servable } from '../../mcp/server/servable.ts';
+import { outliveStrayErrors } from '../../mcp/server/stray-errors.ts';
 import { Trace } from '../../mcp/trace.ts';
 import { StdioSettings } from '../config.ts';
 import { LoadingServer } from './loading-server.ts';
 import { MailQueue } from './mail-queue.ts';
 import { StdioServerTransport } from './stdio-server-transport.ts';
-import { outliveStrayErrors } from './stray-errors.ts';
 import { Watchdogs } from './watchdogs.ts';
 
 /** A plain message, or whatever else must happen in its place in the input. */

@@ -48,3 +48,17 @@ test('mcp:http says why it cannot use a port', async (t) => {
   assert.match(taken.stderr, /EADDRINUSE.*Choose another --port/);
   assert.match(senseless.stderr, /--port must be/);
 });
+
+test('mcp:http serves on after a rejection that a tool left behind', async (t) => {
+  const config = `
+    import { createServer } from 'wakeloop/mcp';
+    const sloppy = () => (Promise.reject(new Error('Left behind.')), 'done');
+    export default { serve: { one: createServer({ name: 'one', version: '1' }).tool('sloppy', {}, sloppy) } };`;
+  const root = tempFolder(t, { 'mcp.config.mjs': config }, { link: ['wakeloop'] });
+  const served = startNode(t, command(root, 'one', '--port', '0'));
+  const [url] = await served.printed(/http:\S+/, 'stderr');
+  const call = async () => (await fetch(modernRequest(url, 'tools/call', { name: 'sloppy' }))).text();
+  await call();
+  await served.printed(/serves on after a rejection.*Left behind/, 'stderr');
+  assert.match(await call(), /"done"/);
+});
