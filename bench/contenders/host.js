@@ -11,7 +11,7 @@ const ORDERS = {
     return started.servers.map(({ pid }) => pid);
   },
   load: (options) => load(started.servers[0], options),
-  close: async () => void (await started.close()),
+  close: () => started.close().then(() => undefined),
 };
 
 process.on('message', async ([order, ...args]) => process.send({ outcome: await ORDERS[order](...args) }));
