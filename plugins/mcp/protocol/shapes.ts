@@ -40,7 +40,7 @@ export function isResourceTemplate(value: unknown): value is Mcp.ResourceTemplat
   return hasStrings(value, 'name', 'uriTemplate');
 }
 
-export function isResourceContents(value: unknown): value is Mcp.ResourceContents {
+function isResourceContents(value: unknown): value is Mcp.ResourceContents {
   return hasStrings(value, 'uri', 'text') || hasStrings(value, 'uri', 'blob');
 }
 

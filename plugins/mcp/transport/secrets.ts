@@ -3,11 +3,6 @@ export type Redact = (text: string) => string;
 /** Shorter values, such as `true` or a port, turn up by chance, and hiding them would garble the text. */
 const MIN_LENGTH = 6;
 
-/** Gives the function that replaces each value of 6 or more characters by `${NAME}`. */
-export function redactor(secrets: Readonly<Record<string, string>>): Redact {
-  return new Secrets(Object.entries(secrets)).redact;
-}
-
 interface Span {
   readonly start: number;
   end: number;
@@ -31,6 +26,7 @@ export class Secrets {
     }
   }
 
+  /** Replaces each by `${NAME}`. */
   readonly redact: Redact = (text) => {
     let safe = '';
     let taken = 0;

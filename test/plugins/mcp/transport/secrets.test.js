@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
-import { redactor, Secrets } from '../../../../dist/plugins/mcp/transport/secrets.js';
+import { Secrets } from '../../../../dist/plugins/mcp/transport/secrets.js';
 import { test } from '../../../support/suite.js';
 
 test('a secret is hidden as it is, in JSON and in a URL, but a short value or PATH is not', () => {
-  const redact = redactor({ KEY: 'a"b c/d', PORT: '8080', Path: '/usr/bin' });
+  const { redact } = new Secrets(Object.entries({ KEY: 'a"b c/d', PORT: '8080', Path: '/usr/bin' }));
   assert.equal(redact('a"b c/d a\\"b c/d a%22b%20c%2Fd 8080 /usr/bin'), '${KEY} ${KEY} ${KEY} 8080 /usr/bin');
 });
 

@@ -38,7 +38,7 @@ posixTest('C4: one that ignores the end of input is gone after one grace', async
   await closed;
   assert.deepEqual(
     [signals, isAlive(connection.pid), seen.exit],
-    [[[-connection.pid, 'SIGTERM']], false, []],
+    [[[-Number(connection.pid), 'SIGTERM']], false, []],
   );
 });
 

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
-import { redactor, Secrets } from '../../../../dist/plugins/mcp/transport/secrets.js';
+import { Secrets } from '../../../../dist/plugins/mcp/transport/secrets.js';
 import { StderrLog } from '../../../../dist/plugins/stdio/connection/stderr-log.js';
 import { test } from '../../../support/suite.js';
 import { tempFolder } from '../../../support/temp-folder.js';
@@ -48,7 +48,9 @@ test('values from env, envFile, planSpawn and secrets are printed nowhere', asyn
 });
 
 test('a secret is hidden inside JSON, inside a URL, line by line, and where two overlap', () => {
-  const redact = redactor({ A: 'p@ss"word', KEY: 'first line\nsecond line\n', X: 'abcdefgh', Y: 'efghijkl' });
+  const { redact } = new Secrets(
+    Object.entries({ A: 'p@ss"word', KEY: 'first line\nsecond line\n', X: 'abcdefgh', Y: 'efghijkl' }),
+  );
   assert.equal(redact('p@ss"word p@ss\\"word p%40ss%22word'), '${A} ${A} ${A}');
   assert.equal(redact('first line\nsecond line\n> second line'), '${KEY}\n> ${KEY}');
   assert.equal(redact('<abcdefghijkl>'), '<${X}>');
