@@ -1,4 +1,4 @@
-import type { Settings } from '../../src/app/config/settings.ts';
+import type { Layer, Settings } from '../../src/app/config/settings.ts';
 import {
   callback,
   count,
@@ -8,6 +8,7 @@ import {
   secret,
   timeout,
 } from '../../src/app/config/values.ts';
+import { ConfigError } from '../../src/app/errors.ts';
 import { isStrings } from '../../src/app/unknown.ts';
 import type { Awaitable } from '../../src/app/waiting.ts';
 import { MAX_IN_FLIGHT } from '../mcp/server/dispatcher.ts';
@@ -21,7 +22,7 @@ export interface HttpConfig {
   allowedHosts?: string[];
   /** Web pages that may call, such as `'https://app.example'`, or `'*'`. The default is those on loopback. */
   allowedOrigins?: string[];
-  /** Every request must have `Authorization: Bearer <token>`. */
+  /** Every request must have `Authorization: Bearer <token>`. To give `undefined` is an error. */
   token?: string;
   /** Gives `ctx.auth`. A falsy value refuses the request with 401, and a `Response` is sent as it is. */
   authenticate?: Authenticate;
@@ -63,6 +64,14 @@ const token = secret(
     (value): value is string => typeof value === 'string' && /^[!-~]+$/.test(value),
   ),
 );
+
+/** Any other key may be `undefined`. This one would then open the server, for want of a variable. */
+export function refuseUnsetToken({ source, values }: Layer): void {
+  if (!('token' in values) || values.token !== undefined) return;
+  throw new ConfigError(
+    `${source}: token is undefined, which would let anyone call. Set the variable that it comes from, or leave the key out.`,
+  );
+}
 
 /** The HTTP config, checked and with its defaults. */
 export interface HttpSettings extends HttpConfig {

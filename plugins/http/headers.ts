@@ -83,11 +83,15 @@ export function headerParamsOf(inputSchema: unknown): HeaderParam[] {
 export function paramHeaders(params: readonly HeaderParam[], args: unknown): Record<string, string> {
   const headers: Record<string, string> = {};
   for (const { header, path } of params) {
-    const value = path.reduce((holder, key) => fieldsOf(holder)[key], args);
+    const value = valueAt(path, args);
     if (typeof value === 'string' || typeof value === 'number' || typeof value === 'boolean')
       headers[header] = String(value);
   }
   return headers;
+}
+
+export function valueAt(path: HeaderParam['path'], args: unknown): unknown {
+  return path.reduce((holder, key) => fieldsOf(holder)[key], args);
 }
 
 function isMirrored(type: unknown): boolean {

@@ -59,9 +59,18 @@ export class Endpoint {
     const [first] = body.messages;
     if (body.isBatch || first?.method !== 'initialize' || !isRequest(first))
       return this.#legacy(request, body, auth, this.#sessionOf(request, auth));
+    return this.#initialize(request, body, auth);
+  }
+
+  /** A client that is refused, or leaves before its answer, would never end its session. */
+  async #initialize(request: Request, body: Body, auth: unknown): Promise<Response> {
     const session = this.#sessions.create(auth);
-    const response = await this.#legacy(request, body, auth, session);
-    response.headers.set(HEADER.sessionId, session.id);
+    const { peer } = session;
+    const reply = this.#replyIn(session, request);
+    void reply.ended.then(() => (peer.hasResult ? undefined : this.#sessions.end(session)));
+    this.#transport.deliver(peer, body, reply, auth);
+    const response = await reply.response;
+    if (peer.hasResult || reply.isOpen) response.headers.set(HEADER.sessionId, session.id);
     return response;
   }
 

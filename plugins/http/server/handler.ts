@@ -6,7 +6,7 @@ import { dispatch, type DispatcherOptions } from '../../mcp/server/dispatcher.ts
 import type { Servable } from '../../mcp/server/servable.ts';
 import { checkServable, type ServeOptions } from '../../mcp/server/serve.ts';
 import { sealingKey } from '../../mcp/server/state-seal.ts';
-import { type HttpConfig, type HttpSettings, readHttpSettings } from '../config.ts';
+import { type HttpConfig, type HttpSettings, readHttpSettings, refuseUnsetToken } from '../config.ts';
 import { identify } from './credentials.ts';
 import { Endpoint } from './endpoint.ts';
 import { HttpServerTransport } from './http-server-transport.ts';
@@ -35,7 +35,9 @@ export interface HttpHandler {
 export function createHttpHandler(server: Servable, options: HttpHandlerOptions = {}): HttpHandler {
   checkServable('createHttpHandler()', server);
   const { loop, logger, ...values } = options;
-  const { stateKey, ...settings } = new Settings([{ source: 'createHttpHandler()', values }]).read((all) => ({
+  const given = { source: 'createHttpHandler()', values };
+  refuseUnsetToken(given);
+  const { stateKey, ...settings } = new Settings([given]).read((all) => ({
     ...readHttpSettings(all),
     stateKey: all.get('stateKey', sealingKey),
   }));

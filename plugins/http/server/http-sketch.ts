@@ -1,5 +1,7 @@
 import { once } from 'node:events';
 import { createServer, type Server } from 'node:http';
+import type { App } from '../../../src/app/app.ts';
+import { readConfigFile } from '../../../src/app/config/config-file.ts';
 import { ConfigError, ExplainedError, UsageError } from '../../../src/app/errors.ts';
 import { writeStderr } from '../../../src/app/logger.ts';
 import { printable, quote } from '../../../src/app/printable.ts';
@@ -9,7 +11,7 @@ import { within } from '../../../src/app/waiting.ts';
 import { ServerRegistry } from '../../mcp/server/registry.ts';
 import { outliveStrayErrors } from '../../mcp/server/stray-errors.ts';
 import { Trace } from '../../mcp/trace.ts';
-import { readHttpSettings } from '../config.ts';
+import { type HttpSettings, readHttpSettings, refuseUnsetToken } from '../config.ts';
 import { handlerOn } from './handler.ts';
 import { HttpServerTransport } from './http-server-transport.ts';
 import { nodeListener } from './node-listener.ts';
@@ -25,7 +27,7 @@ export async function httpSketch({ app, loop, args: [name = ''], options }: Sket
   const port = portOf(options.port ?? '3000');
   const address = String(options.host ?? '127.0.0.1').replace(/^\[(.*)\]$/, '$1');
   const host = address.includes(':') ? `[${address}]` : address;
-  const settings = (await app.settings('http')).read(readHttpSettings);
+  const settings = await settingsOf(app);
   if (!isLoopback(host)) {
     if (!settings.token && !settings.authenticate && !settings.middleware) {
       throw new ConfigError(
@@ -59,6 +61,13 @@ export async function httpSketch({ app, loop, args: [name = ''], options }: Sket
       server.closeAllConnections();
     },
   };
+}
+
+async function settingsOf(app: App): Promise<HttpSettings> {
+  const path = app.configFile('http');
+  const file = path === undefined ? undefined : await readConfigFile(path);
+  if (file) refuseUnsetToken(file);
+  return (await app.settings('http', file)).read(readHttpSettings);
 }
 
 function portOf(given: unknown): number {

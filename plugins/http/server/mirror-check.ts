@@ -4,7 +4,14 @@ import type { RpcRequest } from '../../mcp/protocol/messages.ts';
 import { META, MODERN } from '../../mcp/protocol/revisions.ts';
 import { ErrorCode, RpcError } from '../../mcp/protocol/rpc-error.ts';
 import type { Servable } from '../../mcp/server/servable.ts';
-import { decodeHeaderValue, HEADER, type HeaderParam, headerParamsOf, standardHeaders } from '../headers.ts';
+import {
+  decodeHeaderValue,
+  HEADER,
+  type HeaderParam,
+  headerParamsOf,
+  standardHeaders,
+  valueAt,
+} from '../headers.ts';
 import { Refusal } from './refusal.ts';
 
 /** Refuses a modern request whose headers, which a proxy may have acted on, say something else than its body. */
@@ -24,7 +31,7 @@ export function checkMirrors(request: RpcRequest, headers: Headers, servable: Se
   if (revision !== MODERN) return check(HEADER.protocolVersion, revision);
   for (const [header, value] of Object.entries(standardHeaders(request))) check(header, value);
   for (const { header, path } of mirroredParams(request, servable)) {
-    const value = path.reduce((holder, key) => fieldsOf(holder)[key], params.arguments);
+    const value = valueAt(path, params.arguments);
     check(header, typeof value === 'object' ? undefined : value);
   }
 }

@@ -25,9 +25,15 @@ export class Peer {
   /** The POST that is being delivered, which a refusal with no id is about. */
   #current: Post | undefined;
   #standing: Reply | undefined;
+  #hasResult = false;
 
   constructor(era: 'legacy' | 'modern') {
     this.#era = era;
+  }
+
+  /** Whether a result has gone to it. In a session, the first is that of `initialize`. */
+  get hasResult(): boolean {
+    return this.#hasResult;
   }
 
   /** Makes `reply` the one for messages that belong to no request. */
@@ -73,6 +79,7 @@ export class Peer {
     const { id } = response;
     const post = isRequestId(id) ? this.#settle(id) : this.#current;
     if (!post) return false;
+    this.#hasResult ||= !response.error && post.reply.isOpen;
     if (!isRequestId(id)) {
       for (const owed of post.owed) this.#settle(owed);
       post.reply.finish(json, 400);

@@ -62,3 +62,10 @@ test('mcp:http serves on after a rejection that a tool left behind', async (t) =
   await served.printed(/serves on after a rejection.*Left behind/, 'stderr');
   assert.match(await call(), /"done"/);
 });
+
+test('mcp:http refuses to start with a token from a variable that is not set', async (t) => {
+  const root = tempFolder(t, { 'http.config.mjs': 'export default { token: process.env.NO_SUCH_TOKEN };' });
+  const { code, stderr } = await runNode(command(root, 'absent', '--port', '0'));
+  assert.equal(code, 1);
+  assert.match(stderr, /http\.config\.mjs: token is undefined/);
+});

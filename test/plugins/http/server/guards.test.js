@@ -125,3 +125,7 @@ test('a bad option is refused by name, and a secret is not shown', () => {
   assert.throws(create({ allowedHosts: ['https://a.example'] }), /allowedHosts must be/);
   assert.throws(() => createHttpHandler({}), /takes the result of createServer/);
 });
+
+test('a token from a variable that is not set is refused, not taken as none', (t) => {
+  assert.throws(() => endpoint(t, { token: undefined }), /token is undefined.*Set the variable/);
+});

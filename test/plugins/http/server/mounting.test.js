@@ -62,7 +62,7 @@ for (const [framework, mount] of Object.entries(MOUNTS)) {
   });
 }
 
-test('a server of the official SDK is served too', async (t) => {
+async function officialHandler(t, options) {
   const make = () => {
     const server = new sdk2.McpServer({ name: 'official', version: '1' });
     server.registerTool('hello', {}, () => ({ content: [{ type: 'text', text: 'hi' }] }));
@@ -73,8 +73,25 @@ test('a server of the official SDK is served too', async (t) => {
     {},
     { mcp: { serve: { one: () => make } }, providers: [sdkProvider()], root: repoPath('peers') },
   );
-  const handler = createHttpHandler(await app.get(ServerRegistry).resolve('one'));
+  const handler = createHttpHandler(await app.get(ServerRegistry).resolve('one'), options);
   t.after(() => handler.close());
+  return handler;
+}
+
+test('an initialize that is refused keeps no session', async (t) => {
+  const handler = await officialHandler(t, { maxSessions: 1 });
+  const initialize = (params) =>
+    handler(post('http://localhost/mcp', { jsonrpc: '2.0', id: 0, method: 'initialize', params }));
+  const refused = await initialize({ protocolVersion: 7 });
+  assert.ok((await refused.json()).error);
+  assert.equal(refused.headers.get('mcp-session-id'), null);
+  const clientInfo = { name: 'test', version: '1' };
+  const opened = await initialize({ protocolVersion: '2025-11-25', capabilities: {}, clientInfo });
+  assert.deepEqual([opened.status, opened.headers.has('mcp-session-id')], [200, true]);
+});
+
+test('a server of the official SDK is served too', async (t) => {
+  const handler = await officialHandler(t);
   const url = await listen(t, nodeListener(handler));
   for (const [sdk, , options] of Object.values(CLIENTS)) {
     const client = new sdk.Client({ name: 'client', version: '1' }, options);

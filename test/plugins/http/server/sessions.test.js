@@ -90,3 +90,11 @@ test('an unknown method is no 404 in a session, and an unknown revision is a 400
   assert.equal((await say({ id: 1, method: 'no/such' })).status, 200);
   assert.equal((await say(ping(1), { 'mcp-protocol-version': '1999-01-01' })).status, 400);
 });
+
+test('an initialize whose client has left keeps no session', async (t) => {
+  const { send, session } = endpoint(t, { maxSessions: 1 });
+  const params = { protocolVersion: '2025-11-25', capabilities: {} };
+  await send({ jsonrpc: '2.0', id: 0, method: 'initialize', params }, {}, { signal: AbortSignal.abort() });
+  const { opened, call } = await session();
+  assert.deepEqual([opened.status, (await call('whoami')).status], [200, 200]);
+});
