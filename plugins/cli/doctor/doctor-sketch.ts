@@ -4,6 +4,7 @@ import { ignore } from '../../../src/app/logger.ts';
 import { escapeControls, quote } from '../../../src/app/printable.ts';
 import type { Sketch, SketchContext } from '../../../src/app/sketch.ts';
 import { painter } from '../output/paint.ts';
+import { jsonText } from '../output/text.ts';
 import { Chart, type Report } from './chart.ts';
 import { Examination } from './examination.ts';
 import { renderReport, renderVerdict } from './render.ts';
@@ -37,7 +38,7 @@ export function doctorSketch(context: SketchContext): Sketch {
       reports.push(each);
       if (!options.json) stdout.write(renderReport(each, paint));
     }
-    stdout.write(options.json ? `${jsonOf(reports)}\n` : renderVerdict(reports, paint));
+    stdout.write(options.json ? `${jsonText(reports)}\n` : renderVerdict(reports, paint));
     stop(reports.every(({ ok }) => ok) ? 0 : 1);
   }
 
@@ -54,12 +55,6 @@ export function doctorSketch(context: SketchContext): Sketch {
       await Promise.allSettled(examinations);
     },
   };
-}
-
-/** JSON leaves some control characters as they are, and an entry's name may have them. */
-function jsonOf(reports: readonly Report[]): string {
-  const safe = reports.map((report) => ({ ...report, server: escapeControls(report.server) }));
-  return JSON.stringify(safe, undefined, 2);
 }
 
 function timeoutOf(given: unknown): number {

@@ -20,9 +20,12 @@ export function targetsOf({ app, args, trailing }: SketchContext): Target[] {
   if (command !== undefined) return [adHoc(command, rest)];
 
   const [wanted] = args;
-  const servers = allServers(app).filter(({ disabled }) => !disabled);
-  const targets = servers.filter(({ name }) => name === (wanted ?? name)).map(targetOf);
+  const servers = allServers(app);
+  const chosen = servers.filter(({ name }) => name === (wanted ?? name));
+  const targets = chosen.filter(({ disabled }) => !disabled).map(targetOf);
   if (wanted !== undefined && targets.length === 0) {
+    if (chosen.length > 0)
+      throw new ConfigError(`MCP server ${quote(wanted)} is disabled in its entry. Enable it to examine it.`);
     const known = servers.map(({ name }) => name);
     throw new UsageError(`${unknownName('server', wanted, known)} ${FORMS}`);
   }

@@ -1,4 +1,5 @@
 import { type Fields, fieldsOf, isList, isRecord, isStrings } from '../../../src/app/unknown.ts';
+import { targetOf } from './reference.ts';
 
 const MAX_BRANCHES = 256;
 
@@ -66,15 +67,9 @@ export function typeOf(value: unknown): string {
 function branchesOf(schema: unknown, root: unknown): Fields[] {
   const found = new Set([fieldsOf(schema)]);
   for (const { $ref, anyOf, oneOf, allOf } of found) {
-    for (const branch of [target($ref, root), anyOf, oneOf, allOf].flat()) {
+    for (const branch of [targetOf($ref, root), anyOf, oneOf, allOf].flat()) {
       if (isRecord(branch) && found.size < MAX_BRANCHES) found.add(branch);
     }
   }
   return [...found];
-}
-
-function target(ref: unknown, root: unknown): unknown {
-  if (typeof ref !== 'string' || !/^#(\/|$)/.test(ref)) return undefined;
-  const steps = ref.split('/').slice(1);
-  return steps.reduce((at, step) => fieldsOf(at)[step.replaceAll('~1', '/').replaceAll('~0', '~')], root);
 }

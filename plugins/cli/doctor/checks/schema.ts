@@ -1,4 +1,5 @@
 import { type Fields, isList, isRecord, isStrings, kindOf } from '../../../../src/app/unknown.ts';
+import { targetOf } from '../../schema/reference.ts';
 
 const TYPES = new Set<unknown>(['object', 'array', 'string', 'number', 'integer', 'boolean', 'null']);
 const isNumber = (value: unknown): boolean => typeof value === 'number';
@@ -26,7 +27,7 @@ export function* schemaFlaws(schema: unknown, path: string, resource?: Fields): 
     }
   }
   const { $ref } = schema;
-  if (typeof $ref === 'string' && $ref.startsWith('#/') && !leadsSomewhere($ref, root))
+  if (typeof $ref === 'string' && $ref.startsWith('#/') && targetOf($ref, root) === undefined)
     yield `${path}.$ref leads nowhere: ${$ref}`;
   for (const [place, inner] of subschemasOf(schema)) yield* schemaFlaws(inner, `${path}.${place}`, root);
 }
@@ -38,15 +39,4 @@ function subschemasOf(schema: Fields): [place: string, schema: unknown][] {
       return Object.entries(value).map(([key, inner]) => [`${keyword}.${key}`, inner]);
     return holds ? [[keyword, value]] : [];
   });
-}
-
-function leadsSomewhere(reference: string, root: Fields): boolean {
-  const steps = process.getBuiltinModule('node:querystring').unescape(reference).split('/').slice(1);
-  let target: unknown = root;
-  for (const step of steps) {
-    const key = step.replaceAll('~1', '/').replaceAll('~0', '~');
-    if (typeof target !== 'object' || target === null || !Object.hasOwn(target, key)) return false;
-    target = Reflect.get(target, key);
-  }
-  return true;
 }

@@ -4,7 +4,12 @@ import { test } from '../../../support/suite.js';
 
 const read = (inputSchema, words, warn = assert.fail) =>
   argumentsFor({ name: 'tool', inputSchema }, readWords(words), warn);
-const $defs = { n: { type: 'integer' }, loop: { anyOf: [{ $ref: '#/$defs/loop' }, { type: 'boolean' }] } };
+const $defs = {
+  'a text': { type: 'string' },
+  either: { anyOf: [{ type: 'string' }, { type: 'integer' }] },
+  n: { type: 'integer' },
+  loop: { anyOf: [{ $ref: '#/$defs/loop' }, { type: 'boolean' }] },
+};
 const valueOf = (v, texts) =>
   read(
     { properties: { v }, $defs },
@@ -26,6 +31,8 @@ for (const [schema, texts, value] of [
   [{ enum: ['1', '2'] }, ['2'], '2'],
   [{ enum: ['1', 2] }, ['1'], '1'],
   [{ $ref: '#/$defs/n' }, ['3'], 3],
+  [{ $ref: '#/$defs/a%20text' }, ['3'], '3'],
+  [{ $ref: '#/$defs/either/anyOf/0' }, ['3'], '3'],
   [{ $ref: '#/$defs/loop' }, ['true'], true],
   [{}, ['{"a":1}'], { a: 1 }],
   [{}, ['9007199254740993'], '9007199254740993'],

@@ -78,3 +78,18 @@ test('Ctrl+C ends a server that ignores all but SIGKILL, and its helper', async 
   const all = server.journal().map(({ pid, helper }) => helper ?? pid);
   assert.deepEqual(all.filter(isAlive), []);
 });
+
+test('a disabled entry that is named is called disabled, not unknown', async (t) => {
+  const { code, stderr } = await doctor(t, { mcpServers: { off: { command: 'x', disabled: true } } }, [
+    'off',
+  ]);
+  assert.match(stderr, /"off" is disabled/);
+  assert.equal(code, 1);
+});
+
+test('--json keeps a name as it is, and prints no control character', async (t) => {
+  const name = 'a\x9b\u202e';
+  const { stdout } = await doctor(t, { mcpServers: { [name]: { command: 'no-such-server' } } }, ['--json']);
+  assert.equal(JSON.parse(stdout)[0].server, name);
+  assert.doesNotMatch(stdout, /[\x9b\u202e]/);
+});
