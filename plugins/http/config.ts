@@ -8,7 +8,7 @@ import {
   secret,
   timeout,
 } from '../../src/app/config/values.ts';
-import { ConfigError } from '../../src/app/errors.ts';
+import type { Logger } from '../../src/app/logger.ts';
 import { isStrings } from '../../src/app/unknown.ts';
 import type { Awaitable } from '../../src/app/waiting.ts';
 import { MAX_IN_FLIGHT } from '../mcp/server/dispatcher.ts';
@@ -22,7 +22,7 @@ export interface HttpConfig {
   allowedHosts?: string[];
   /** Web pages that may call, such as `'https://app.example'`, or `'*'`. The default is those on loopback. */
   allowedOrigins?: string[];
-  /** Every request must have `Authorization: Bearer <token>`. To give `undefined` is an error. */
+  /** Every request must have `Authorization: Bearer <token>`. */
   token?: string;
   /** Gives `ctx.auth`. A falsy value refuses the request with 401, and a `Response` is sent as it is. */
   authenticate?: Authenticate;
@@ -65,11 +65,11 @@ const token = secret(
   ),
 );
 
-/** Any other key may be `undefined`. This one would then open the server, for want of a variable. */
-export function refuseUnsetToken({ source, values }: Layer): void {
+/** As for any key, `undefined` counts as absent. Here that opens the server for want of a variable, so it is said. */
+export function warnOfUnsetToken({ source, values }: Layer, logger: Logger): void {
   if (!('token' in values) || values.token !== undefined) return;
-  throw new ConfigError(
-    `${source}: token is undefined, which would let anyone call. Set the variable that it comes from, or leave the key out.`,
+  logger.warn(
+    `${source}: token is undefined, so none is asked for. Set the variable that it comes from, or leave the key out.`,
   );
 }
 

@@ -6,7 +6,7 @@ import { dispatch, type DispatcherOptions } from '../../mcp/server/dispatcher.ts
 import type { Servable } from '../../mcp/server/servable.ts';
 import { checkServable, type ServeOptions } from '../../mcp/server/serve.ts';
 import { sealingKey } from '../../mcp/server/state-seal.ts';
-import { type HttpConfig, type HttpSettings, readHttpSettings, refuseUnsetToken } from '../config.ts';
+import { type HttpConfig, type HttpSettings, readHttpSettings, warnOfUnsetToken } from '../config.ts';
 import { identify } from './credentials.ts';
 import { Endpoint } from './endpoint.ts';
 import { HttpServerTransport } from './http-server-transport.ts';
@@ -36,7 +36,7 @@ export function createHttpHandler(server: Servable, options: HttpHandlerOptions 
   checkServable('createHttpHandler()', server);
   const { loop, logger, ...values } = options;
   const given = { source: 'createHttpHandler()', values };
-  refuseUnsetToken(given);
+  warnOfUnsetToken(given, logger ?? defaultLogger);
   const { stateKey, ...settings } = new Settings([given]).read((all) => ({
     ...readHttpSettings(all),
     stateKey: all.get('stateKey', sealingKey),

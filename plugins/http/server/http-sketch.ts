@@ -11,7 +11,7 @@ import { within } from '../../../src/app/waiting.ts';
 import { ServerRegistry } from '../../mcp/server/registry.ts';
 import { outliveStrayErrors } from '../../mcp/server/stray-errors.ts';
 import { Trace } from '../../mcp/trace.ts';
-import { type HttpSettings, readHttpSettings, refuseUnsetToken } from '../config.ts';
+import { type HttpSettings, readHttpSettings, warnOfUnsetToken } from '../config.ts';
 import { handlerOn } from './handler.ts';
 import { HttpServerTransport } from './http-server-transport.ts';
 import { nodeListener } from './node-listener.ts';
@@ -66,7 +66,7 @@ export async function httpSketch({ app, loop, args: [name = ''], options }: Sket
 async function settingsOf(app: App): Promise<HttpSettings> {
   const path = app.configFile('http');
   const file = path === undefined ? undefined : await readConfigFile(path);
-  if (file) refuseUnsetToken(file);
+  if (file) warnOfUnsetToken(file, app.logger);
   return (await app.settings('http', file)).read(readHttpSettings);
 }
 

@@ -63,9 +63,8 @@ test('mcp:http serves on after a rejection that a tool left behind', async (t) =
   assert.match(await call(), /"done"/);
 });
 
-test('mcp:http refuses to start with a token from a variable that is not set', async (t) => {
+test('mcp:http warns of a token from a variable that is not set', async (t) => {
   const root = tempFolder(t, { 'http.config.mjs': 'export default { token: process.env.NO_SUCH_TOKEN };' });
-  const { code, stderr } = await runNode(command(root, 'absent', '--port', '0'));
-  assert.equal(code, 1);
+  const { stderr } = await runNode(command(root, 'absent', '--port', '0'));
   assert.match(stderr, /http\.config\.mjs: token is undefined/);
 });

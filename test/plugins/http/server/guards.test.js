@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { createHttpHandler } from '../../../../dist/plugins/http/index.js';
+import { recordingLogger } from '../../../support/host.js';
 import { test } from '../../../support/suite.js';
 import { endpoint, sample } from './endpoint.js';
 
@@ -126,6 +127,8 @@ test('a bad option is refused by name, and a secret is not shown', () => {
   assert.throws(() => createHttpHandler({}), /takes the result of createServer/);
 });
 
-test('a token from a variable that is not set is refused, not taken as none', (t) => {
-  assert.throws(() => endpoint(t, { token: undefined }), /token is undefined.*Set the variable/);
+test('a token from a variable that is not set counts as absent, with a warning', (t) => {
+  const logger = recordingLogger();
+  endpoint(t, { token: undefined, logger });
+  assert.match(logger.lines.warn.join(), /token is undefined.*Set the variable/);
 });
