@@ -21,7 +21,12 @@ export function stage() {
   process.on('exit', () => fs.rmSync(folder, { recursive: true, force: true }));
   copy(join(root, 'bench/contenders'), folder);
   fs.writeFileSync(join(folder, 'package.json'), '{"type":"module"}');
-  for (const name of ['package.json', 'README.md', 'LICENSE', 'docs'])
+  for (const name of [
+    'package.json',
+    'README.md',
+    'LICENSE',
+    ...manifest.files.filter((file) => file !== 'dist'),
+  ])
     copy(join(root, name), join(modules, manifest.name, name));
   execFileSync(
     process.execPath,

@@ -1,4 +1,4 @@
-import { ExplainedError, UsageError } from '../../src/app/errors.ts';
+import { ExplainedError } from '../../src/app/errors.ts';
 import { escapeControls, printable, quote } from '../../src/app/printable.ts';
 import type { Sketch, SketchContext } from '../../src/app/sketch.ts';
 import { messageOf } from '../../src/app/unknown.ts';
@@ -28,8 +28,4 @@ export function explain(error: unknown): string {
   if (!isRpcError(error)) return escapeControls(messageOf(error));
   const data = error.data === undefined ? '' : `\n  data: ${quote(error.data, MAX_ERROR_LENGTH)}`;
   return `The server answered with error ${error.code}: ${printable(error.message, MAX_ERROR_LENGTH)}${data}`;
-}
-
-export function refuseExtra({ args }: SketchContext, most: number): void {
-  if (args.length > most) throw new UsageError(`Unexpected argument ${quote(args[most])}. See --help.`);
 }

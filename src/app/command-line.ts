@@ -1,5 +1,6 @@
 import { UsageError } from './errors.ts';
 import { unknownName } from './nearest.ts';
+import { quote } from './printable.ts';
 import type { OptionDefinition, OptionValues, SketchDefinition } from './sketch.ts';
 import { messageOf } from './unknown.ts';
 
@@ -87,6 +88,11 @@ export class CommandLine {
     const summary = sketch.summary ? `${sketch.summary}\n\n` : '';
     return `${this.#usage(sketch)}\n\n${summary}Options:\n${optionLines({ ...sketch.options, ...this.#shared })}`;
   }
+}
+
+/** For a command that takes at most so many arguments. */
+export function refuseExtra({ args }: Pick<Invocation, 'args'>, most: number): void {
+  if (args.length > most) throw new UsageError(`Unexpected argument ${quote(args[most])}. See --help.`);
 }
 
 function optionLines(options: Options): string {

@@ -1,3 +1,4 @@
+import { refuseExtra } from '../../../src/app/command-line.ts';
 import type { App } from '../../../src/app/app.ts';
 import { writeStderr } from '../../../src/app/logger.ts';
 import type { Sketch, SketchContext } from '../../../src/app/sketch.ts';
@@ -7,7 +8,7 @@ import { writeNewFile } from '../new-file.ts';
 import { painter } from '../output/paint.ts';
 import { jsonText } from '../output/text.ts';
 import { servedEntry } from '../served-entry.ts';
-import { refuseExtra, task } from '../task.ts';
+import { task } from '../task.ts';
 import { MCP_CONFIG, SERVE_ENTRY, SERVER, SERVER_FILE, SERVER_NAME, STDIO_CONFIG } from './starter.ts';
 
 const paths = process.getBuiltinModule('node:path');

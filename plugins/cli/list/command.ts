@@ -1,3 +1,4 @@
+import { refuseExtra } from '../../../src/app/command-line.ts';
 import { writeStderr } from '../../../src/app/logger.ts';
 import { printable } from '../../../src/app/printable.ts';
 import type { Sketch, SketchContext } from '../../../src/app/sketch.ts';
@@ -6,7 +7,7 @@ import { painter } from '../output/paint.ts';
 import { StatusLine } from '../output/status-line.ts';
 import { jsonText } from '../output/text.ts';
 import { allServers, findServer } from '../servers.ts';
-import { refuseExtra, task } from '../task.ts';
+import { task } from '../task.ts';
 import { survey } from './survey.ts';
 import { report } from './views.ts';
 

@@ -29,7 +29,7 @@ export interface HttpHandler {
  * Serves `server` over Streamable HTTP, in every revision, at whatever path it is mounted.
  *
  * @example
- * const handler = createHttpHandler(server, { token: process.env.MCP_TOKEN });
+ * const handler = createHttpHandler(server, { token: process.env.MCP_TOKEN ?? '' });
  * hono.all('/mcp', (c) => handler(c.req.raw));
  */
 export function createHttpHandler(server: Servable, options: HttpHandlerOptions = {}): HttpHandler {

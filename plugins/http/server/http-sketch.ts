@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { createServer, type Server } from 'node:http';
 import type { App } from '../../../src/app/app.ts';
+import { refuseExtra } from '../../../src/app/command-line.ts';
 import { readConfigFile } from '../../../src/app/config/config-file.ts';
 import { ConfigError, ExplainedError, UsageError } from '../../../src/app/errors.ts';
 import { writeStderr } from '../../../src/app/logger.ts';
@@ -23,7 +24,9 @@ const PATH = '/mcp';
 const FLUSH_TIMEOUT = 1000;
 
 /** `mcp:http <name>`. */
-export async function httpSketch({ app, loop, args: [name = ''], options }: SketchContext): Promise<Sketch> {
+export async function httpSketch({ app, loop, args, options }: SketchContext): Promise<Sketch> {
+  refuseExtra({ args }, 1);
+  const [name = ''] = args;
   const port = portOf(options.port ?? '3000');
   const address = String(options.host ?? '127.0.0.1').replace(/^\[(.*)\]$/, '$1');
   const host = address.includes(':') ? `[${address}]` : address;

@@ -47,6 +47,7 @@ test('mcp:http says why it cannot use a port', async (t) => {
   assert.deepEqual([taken.code, senseless.code], [1, 2]);
   assert.match(taken.stderr, /EADDRINUSE.*Choose another --port/);
   assert.match(senseless.stderr, /--port must be/);
+  assert.match((await runNode(command(root, 'one', '8080'))).stderr, /Unexpected argument "8080"/);
 });
 
 test('mcp:http serves on after a rejection that a tool left behind', async (t) => {
