@@ -3,7 +3,6 @@ import { join } from 'node:path';
 import { ERAS, frozenClient, scriptedClient, textOf } from '../../../support/host.js';
 import { isAlive } from '../../../support/processes.js';
 import { test } from '../../../support/suite.js';
-import { until } from '../../../support/until.js';
 
 const status = (client, wanted) =>
   new Promise((resolve) => client.on('status', (now) => now === wanted && resolve()));
@@ -66,15 +65,14 @@ test('C18 each failed start rejects at once, later ones back off, and the last i
     startTimeout: false,
     restart: { tries: 3, delay: '1m', maxDelay: '3m' },
   };
-  const { client, clock, pids, thaw } = await frozenClient(t, { atStart: [{ exit: 7 }] }, { entry });
+  const { client, clock, pids, thaw } = await frozenClient(t, { atStart: [{ exit: 7 }] }, { entry, stdio });
   thaw();
   await assert.rejects(client.ready(), { code: 'EXITED' });
   for (const minutes of [1, 2, 3]) {
-    const [failedAt, runs] = [clock.now(), pids().length];
-    const failure = assert.rejects(client.ready(), { code: 'EXITED', exitCode: 7 });
-    await until(() => (clock.advance(2000), pids().length > runs));
-    assert.ok(clock.now() - failedAt >= minutes * 60_000);
-    await failure;
+    const due = clock.now() + minutes * 60_000;
+    clock.advance(minutes * 60_000 - 200);
+    await assert.rejects(client.ready(), { code: 'EXITED', exitCode: 7 });
+    assert.ok(spawnedAt >= due);
   }
   const final = {
     code: 'EXITED',
