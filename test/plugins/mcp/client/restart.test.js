@@ -65,6 +65,8 @@ test('C18 each failed start rejects at once, later ones back off, and the last i
     startTimeout: false,
     restart: { tries: 3, delay: '1m', maxDelay: '3m' },
   };
+  let spawnedAt;
+  const stdio = { client: { planSpawn: (plan) => ((spawnedAt = clock.now()), plan) } };
   const { client, clock, pids, thaw } = await frozenClient(t, { atStart: [{ exit: 7 }] }, { entry, stdio });
   thaw();
   await assert.rejects(client.ready(), { code: 'EXITED' });
