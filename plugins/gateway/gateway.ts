@@ -8,6 +8,7 @@ import { ErrorCode, RpcError } from '../mcp/protocol/rpc-error.ts';
 import type { Tool } from '../mcp/protocol/types.ts';
 import type { Call } from '../mcp/server/call.ts';
 import { methodNotFound } from '../mcp/server/modern-terms.ts';
+import { textAt } from '../mcp/server/params.ts';
 import { OPEN_CAPABILITIES } from '../mcp/server/service.ts';
 import { VERSION } from '../mcp/version.ts';
 import { forward } from './forward.ts';
@@ -97,10 +98,4 @@ export class Gateway extends ProxyService {
       throw error;
     });
   }
-}
-
-function textAt(params: Fields, key: string): string {
-  const value = params[key];
-  if (typeof value !== 'string') throw new RpcError(ErrorCode.invalidParams, `"${key}" must be a string.`);
-  return value;
 }

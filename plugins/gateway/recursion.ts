@@ -1,14 +1,14 @@
 import type { App } from '../../src/app/app.ts';
 import { ConfigError } from '../../src/app/errors.ts';
 import { printable } from '../../src/app/printable.ts';
-import { ServerRegistry } from '../mcp/server/registry.ts';
+import { ClientManager } from '../mcp/client/client-manager.ts';
 
 /**
  * Throws if this process was started by one that serves the same thing from the same config: each would start
  * the next without end. The chain is in a variable that servers inherit.
  */
 export function refuseRecursion(app: App, what: string): void {
-  const { whereFrom } = app.get(ServerRegistry);
+  const { whereFrom } = app.get(ClientManager).config;
   const link = JSON.stringify([what, whereFrom]);
   const chain = process.env.WAKELOOP_CHAIN ?? '';
   if (chain.includes(link)) {

@@ -19,6 +19,8 @@ type Listings = Map<Client, ReadonlySet<string>>;
 export class ResourceRoutes {
   readonly #router: Router;
   readonly #clients: readonly Client[];
+  /** Made once, since a server's name may have to be hashed and every listed URI is held against them all. */
+  readonly #qualifiers: readonly (readonly [qualifier: string, client: Client])[];
   readonly #uris: Listings = new Map();
   readonly #templates: Listings = new Map();
   /** URIs that only results have named, oldest first. */
@@ -27,6 +29,7 @@ export class ResourceRoutes {
   constructor(router: Router, clients: readonly Client[]) {
     this.#router = router;
     this.#clients = clients;
+    this.#qualifiers = clients.map((client) => [qualifierOf(client), client]);
   }
 
   list(signal?: AbortSignal): Promise<Resource[]> {
@@ -101,7 +104,7 @@ export class ResourceRoutes {
   }
 
   #namedIn(uri: string): Client | undefined {
-    return this.#clients.find((client) => uri.startsWith(qualifierOf(client)));
+    return this.#qualifiers.find(([qualifier]) => uri.startsWith(qualifier))?.[1];
   }
 
   #ownerOf(uri: string): Client | undefined {

@@ -2,6 +2,7 @@ import { printable } from '../../src/app/printable.ts';
 import { fieldsOf, messageOf } from '../../src/app/unknown.ts';
 import { deferred } from '../../src/app/waiting.ts';
 import { isRequest, isRequestId, type Message, type RequestId } from '../mcp/protocol/messages.ts';
+import { META } from '../mcp/protocol/revisions.ts';
 import { ErrorCode } from '../mcp/protocol/rpc-error.ts';
 import type { Host, PeerSession } from '../mcp/server/servable.ts';
 import { isMalformed } from '../mcp/transport/strict-reader.ts';
@@ -149,5 +150,5 @@ export class PassThroughSession implements PeerSession {
 /** A subscription lasts until the server closes, so a drain waits only until it has begun. */
 function subscriptionBegunBy(message: Message): unknown {
   if (message.method !== 'notifications/subscriptions/acknowledged') return undefined;
-  return fieldsOf(message.params?._meta)['io.modelcontextprotocol/subscriptionId'];
+  return fieldsOf(message.params?._meta)[META.subscriptionId];
 }

@@ -27,3 +27,8 @@ export function quote(value: unknown, limit = 200): string {
     return 'a value with no JSON form';
   }
 }
+
+/** Words as one line for a person to read. It is not fit for a shell. */
+export function commandLine(words: readonly string[]): string {
+  return words.map((word) => (/^[^\s"']+$/.test(word) ? word : JSON.stringify(word))).join(' ');
+}

@@ -28,8 +28,6 @@ export class Watch {
     for (const event of eventsOf(wake)) emitterOf(wake).on(event, this.#listener);
     if (wake.kind === 'signal') this.#keepAlive = setInterval(() => {}, LONGEST_DELAY);
     if (isOver(wake)) this.#listener();
-    // Brings out an end that came while nobody asked.
-    else if (wake.kind === 'readable' && wake.stream.readableLength === 0) wake.stream.read(0);
   }
 
   matches(wake: Wake): boolean {
@@ -43,7 +41,7 @@ export class Watch {
     const wake = this.#wake;
     if (wake.kind === 'readable') {
       const bytes = wake.stream.readableLength;
-      // A terminal's stream does not read ahead: it stops after each chunk until it is asked again.
+      // Brings out an end that came while nobody asked, and restarts a terminal's stream, which stops after each chunk.
       if (bytes === 0) wake.stream.read(0);
       else if (bytes !== this.#bytesOffered) this.#listener();
     } else if (wake.kind === 'writable' && wake.stream.writable && !wake.stream.writableNeedDrain) {

@@ -1,3 +1,4 @@
+import { formatDuration } from '../../../src/app/config/values.ts';
 import { type Fields, fieldsOf } from '../../../src/app/unknown.ts';
 import { onAbort } from '../../../src/app/waiting.ts';
 import { LATEST_LEGACY, LEGACY_REVISIONS, MODERN, REVISIONS } from '../../mcp/protocol/revisions.ts';
@@ -13,7 +14,6 @@ import {
 } from './checks/greeting.ts';
 import { checkLists } from './checks/lists.ts';
 import { type Outcome, type Patient, Visit } from './visit.ts';
-import { elapsed } from './wording.ts';
 
 const SLOW_START = 5000;
 /** What a server that is known to be up gets to answer the probe, or to obey SIGTERM. */
@@ -152,7 +152,7 @@ export class Examination {
     // Windows has no signal that a program could ignore.
     if (process.platform === 'win32') return;
     if (await visit.terminate(SHORT_WAIT)) this.#chart.note('shutdown', 'exits on SIGTERM');
-    else this.#chart.find('ignores-sigterm', `It still ran after ${elapsed(SHORT_WAIT)}.`);
+    else this.#chart.find('ignores-sigterm', `It still ran after ${formatDuration(SHORT_WAIT)}.`);
   }
 
   async #greet(visit: Visit): Promise<boolean> {
@@ -183,8 +183,9 @@ export class Examination {
 
   #noteStart(visit: Visit): void {
     this.#startTime = visit.age;
-    this.#chart.note('launch', `answers ${elapsed(this.#startTime)} after its start`);
-    if (this.#startTime > SLOW_START) this.#chart.find('slow-start', `It took ${elapsed(this.#startTime)}.`);
+    this.#chart.note('launch', `answers ${formatDuration(this.#startTime)} after its start`);
+    if (this.#startTime > SLOW_START)
+      this.#chart.find('slow-start', `It took ${formatDuration(this.#startTime)}.`);
   }
 }
 

@@ -1,6 +1,6 @@
 import type { App } from '../../../src/app/app.ts';
+import { formatDuration } from '../../../src/app/config/values.ts';
 import { ignore } from '../../../src/app/logger.ts';
-import { printable } from '../../../src/app/printable.ts';
 import type { Fields } from '../../../src/app/unknown.ts';
 import { deferred, within } from '../../../src/app/waiting.ts';
 import type { Entry } from '../../mcp/config/entry.ts';
@@ -8,6 +8,8 @@ import { isRequest, type Message, type RpcRequest } from '../../mcp/protocol/mes
 import { ErrorCode } from '../../mcp/protocol/rpc-error.ts';
 import { Trace } from '../../mcp/trace.ts';
 import { ConnectionError, requestIdOf } from '../../mcp/transport/connection-error.ts';
+import { excerpt } from '../../mcp/transport/secrets.ts';
+import { sendIfTaken } from '../../mcp/transport/send-if-taken.ts';
 import { StdioSettings } from '../../stdio/config.ts';
 import { hasExited } from '../../stdio/connection/process-tree.ts';
 import type { Spawned } from '../../stdio/connection/spawn-server.ts';
@@ -15,7 +17,6 @@ import type { StdioConnection } from '../../stdio/connection/stdio-connection.ts
 import { connectionTo } from '../../stdio/provider.ts';
 import type { Chart } from './chart.ts';
 import { OutputAudit } from './output-audit.ts';
-import { elapsed } from './wording.ts';
 
 /** What came of a request. `told` goes on from the method's name, and is safe to print. */
 export type Outcome = { readonly told: string } & (
@@ -106,7 +107,7 @@ export class Visit {
   /** Anything of the server's as one short line, with no secret and no control character. */
   readonly show = (value: unknown, limit: number = MAX_SHOWN): string => {
     const text = typeof value === 'string' ? value : (JSON.stringify(value, bigintsAsText) ?? 'nothing');
-    return printable(this.#connection.redact(text.slice(0, 8192)), limit);
+    return excerpt(text, (start) => this.#connection.redact(start), limit);
   };
 
   /** A failure shows as `loss`, and in the outcome of each request. */
@@ -124,7 +125,7 @@ export class Visit {
     this.#send({ jsonrpc: '2.0', id, method, params: this.meta ? { _meta: this.meta, ...params } : params });
     const outcome = await within(this.#loop, wait, Promise.race([promise, this.#closing.promise]));
     this.#waiting.delete(String(id));
-    return outcome ?? { kind: 'silence', told: `got no answer in ${elapsed(wait)}` };
+    return outcome ?? { kind: 'silence', told: `got no answer in ${formatDuration(wait)}` };
   }
 
   notify(method: string): void {
@@ -169,13 +170,9 @@ export class Visit {
     return this.#spawned !== undefined && hasExited(this.#spawned.tree.child);
   }
 
+  /** If it is gone or reads nothing, the outcome of a request tells. */
   #send(message: Message): void {
-    try {
-      this.#connection.send(message);
-    } catch (error) {
-      // It is gone or reads nothing, which the outcome of a request then tells.
-      if (!(error instanceof ConnectionError)) throw error;
-    }
+    sendIfTaken(this.#connection, message);
   }
 
   #receive(message: Message): void {

@@ -4,6 +4,7 @@ import { writeStderr } from '../../../src/app/logger.ts';
 import type { Sketch, SketchContext } from '../../../src/app/sketch.ts';
 import { isFile } from '../../../src/app/text-file.ts';
 import { ClientManager } from '../../mcp/client/client-manager.ts';
+import { FALLBACKS } from '../../mcp/config/read-config.ts';
 import { writeNewFile } from '../new-file.ts';
 import { painter } from '../output/paint.ts';
 import { jsonText } from '../output/text.ts';
@@ -43,7 +44,7 @@ function place({ root }: App, file: string, text: string, existing?: string): st
 function* leftToDo(app: App, config: string | undefined): Generator<string> {
   const { root } = app;
   if (config === undefined) {
-    const hidden = ['.mcp.json', 'mcp.json'].find((file) => isFile(paths.join(root, file)));
+    const hidden = FALLBACKS.find((file) => isFile(paths.join(root, file)));
     if (hidden)
       yield `mcp.config.ts is now read in place of ${hidden}. For its servers, give --config ${hidden}.`;
   } else if (!app.get(ClientManager).config.serve.has(SERVER_NAME)) {

@@ -2,7 +2,7 @@
 import { printable } from '../../../src/app/printable.ts';
 import { codeOf, fieldsOf, messageOf } from '../../../src/app/unknown.ts';
 import { ConnectionError } from '../../mcp/transport/connection-error.ts';
-import type { Redact } from '../../mcp/transport/secrets.ts';
+import { excerpt, type Redact } from '../../mcp/transport/secrets.ts';
 import { mediaTypeOf } from './bodies.ts';
 
 const CHECK_URL = 'Check the path of "url": an MCP endpoint often ends in /mcp.';
@@ -105,6 +105,6 @@ export class Diagnosis {
   }
 
   #quote(text: string): string {
-    return printable(this.#redact(text.slice(0, 8192)));
+    return excerpt(text, this.#redact);
   }
 }

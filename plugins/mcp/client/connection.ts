@@ -184,15 +184,16 @@ export class Connection {
   /** With its requests cancelled, a server has nothing to finish, and leaves at the end of its input. */
   #hangUp(reason: ConnectionError): void {
     const link = this.#link;
-    for (const [requestId] of link?.ledger.entries() ?? []) {
-      if (!this.greeting || this.#starting) break;
-      link?.offer({
+    if (!link) return;
+    const hasStarted = this.greeting !== undefined && !this.#starting;
+    for (const [requestId] of hasStarted ? link.ledger.entries() : []) {
+      link.offer({
         jsonrpc: '2.0',
         method: 'notifications/cancelled',
         params: { requestId, reason: 'The client is closing.' },
       });
     }
-    link?.lose(reason);
+    link.lose(reason);
   }
 
   /** `complete` is the rest of the change, which is done before anyone is told. */

@@ -3,6 +3,7 @@ import type { Fields } from '../../../src/app/unknown.ts';
 import type { Message, RequestId, RpcFailure, RpcNotification, RpcRequest } from '../protocol/messages.ts';
 import { ConnectionError, type Facts, requestIdOf } from '../transport/connection-error.ts';
 import { errorOf, Ledger, type Pending } from '../transport/ledger.ts';
+import { sendIfTaken } from '../transport/send-if-taken.ts';
 import type { Origin, Transport } from '../transport/transport.ts';
 import { lossOf } from './failures.ts';
 import type { Secrecy } from './secrecy.ts';
@@ -84,11 +85,7 @@ export class Link {
 
   /** For a message that nothing waits on: it is dropped if the server cannot take it. */
   offer(message: Message): void {
-    try {
-      if (!this.#loss) this.transport.send(message);
-    } catch (error) {
-      if (!(error instanceof ConnectionError)) throw error;
-    }
+    if (!this.#loss) sendIfTaken(this.transport, message);
   }
 
   /** Gives up on a request, and tells the server once. */

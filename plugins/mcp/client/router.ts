@@ -4,6 +4,7 @@ import { quote } from '../../../src/app/printable.ts';
 import { type Fields, messageOf } from '../../../src/app/unknown.ts';
 import { ErrorCode, RpcError } from '../protocol/rpc-error.ts';
 import type { CallToolResult, Tool } from '../protocol/types.ts';
+import { errorResult } from '../server/definition/tool.ts';
 import { ConnectionError } from '../transport/connection-error.ts';
 import type { Client } from './client.ts';
 import type { CallOptions } from './options.ts';
@@ -73,7 +74,7 @@ export class Router {
     } catch (error) {
       options.signal?.throwIfAborted();
       const cause = error instanceof RpcError ? `${quote(name)} failed with the error ${error.code}: ` : '';
-      return { content: [{ type: 'text', text: cause + messageOf(error) }], isError: true };
+      return errorResult(cause + messageOf(error));
     }
   }
 

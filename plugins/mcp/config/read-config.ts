@@ -35,7 +35,7 @@ const serveEntry = matching('a loader, a path or a server', (value): value is Se
 });
 
 /** Other clients' files that are read when the root has none of ours, the first that is there. */
-const FALLBACKS = ['.mcp.json', 'mcp.json'];
+export const FALLBACKS = ['.mcp.json', 'mcp.json'];
 
 /** The keys whose numbers reach a server as text. */
 const WORD_KEYS = ['args', 'command', 'env', 'environment', 'headers'];

@@ -1,5 +1,5 @@
 import { ConfigError } from '../../../src/app/errors.ts';
-import { printable, quote } from '../../../src/app/printable.ts';
+import { commandLine, printable, quote } from '../../../src/app/printable.ts';
 import type { Entry } from './entry.ts';
 
 const VARIABLE = /\$\{([^{}]*(?:\{[^{}]*\}[^{}]*)*)\}|\{(env:[^{}]*)\}/g;
@@ -64,10 +64,6 @@ export function expandEntry(entry: Entry, workspace: string): Entry {
       entry.command === undefined ? (entry.url ?? entry.socket) : commandLine([entry.command, ...entry.args]),
     secrets,
   };
-}
-
-function commandLine(words: readonly string[]): string {
-  return words.map((word) => (/^[^\s"']+$/.test(word) ? word : JSON.stringify(word))).join(' ');
 }
 
 function mapValues<T>(record: Readonly<Record<string, T>>, map: (value: T) => T): Record<string, T> {

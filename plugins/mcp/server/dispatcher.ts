@@ -3,9 +3,9 @@ import { defaultLogger, ignore, type Logger } from '../../../src/app/logger.ts';
 import { within } from '../../../src/app/waiting.ts';
 import { Loop } from '../../../src/loop/loop.ts';
 import type { Message } from '../protocol/messages.ts';
-import { ConnectionError } from '../transport/connection-error.ts';
 
-import type { Origin, SendContext, Transport } from '../transport/transport.ts';
+import { sendIfTaken } from '../transport/send-if-taken.ts';
+import type { Origin, Transport } from '../transport/transport.ts';
 import {
   type Host,
   type NotificationHandler,
@@ -109,12 +109,4 @@ export function dispatch(
   transport.on('left', (peer, stillReads) => dispatcher.leave(peer, stillReads));
   transport.on('closing', (cause) => dispatcher.drain(cause));
   return transport.start();
-}
-
-function sendIfTaken(transport: Transport, message: Message, context: SendContext): void {
-  try {
-    transport.send(message, context);
-  } catch (error) {
-    if (!(error instanceof ConnectionError)) throw error;
-  }
 }

@@ -1,6 +1,6 @@
 import { quote } from '../../../src/app/printable.ts';
 import { type Fields, isRecord, toError } from '../../../src/app/unknown.ts';
-import { deferred, type Deferred } from '../../../src/app/waiting.ts';
+import { deferred, type Deferred, onAbort } from '../../../src/app/waiting.ts';
 import { ASKING_METHODS } from '../protocol/methods.ts';
 import { ErrorCode, RpcError } from '../protocol/rpc-error.ts';
 import { isRepeatable } from '../protocol/repeatable.ts';
@@ -68,11 +68,10 @@ export class Interview implements Asker {
     }
     const answer = deferred<Fields>();
     const signal = this.#call.asking;
-    const onAbort = (): void => answer.reject(signal.reason);
     this.#open.set(question.key, { ...question, ...answer });
-    signal.addEventListener('abort', onAbort);
+    const forget = onAbort(signal, () => answer.reject(signal.reason));
     this.#sendSoon();
-    return answer.promise.finally(() => signal.removeEventListener('abort', onAbort));
+    return answer.promise.finally(forget);
   }
 
   resume(round: Round, answers: Answers): void {

@@ -26,16 +26,6 @@ export class ServerRegistry {
     this.#root = root;
   }
 
-  /** Those of the `serve` entries. */
-  get names(): string[] {
-    return [...this.#config.serve.keys()];
-  }
-
-  /** A sentence that says which config the names come from. */
-  get whereFrom(): string {
-    return this.#config.whereFrom;
-  }
-
   extend(resolver: Resolver): void {
     this.#resolvers.push(resolver);
   }
@@ -69,10 +59,10 @@ export class ServerRegistry {
   }
 
   #whyUnknown(name: string): string {
-    const { entries, whereFrom } = this.#config;
+    const { serve, entries, whereFrom } = this.#config;
     if (entries.get(name)?.disabled) return `${quote(name)} is disabled in its entry. ${whereFrom}`;
     return entries.has(name)
       ? `${quote(name)} is an mcpServers entry, not a serve entry. Register gatewayProvider() to relay it.`
-      : `${unknownName('server', name, [...new Set([...this.names, ...entries.keys()])])} ${whereFrom}`;
+      : `${unknownName('server', name, [...new Set([...serve.keys(), ...entries.keys()])])} ${whereFrom}`;
   }
 }

@@ -4,6 +4,7 @@ import { LIST_KINDS, type ListKind } from '../protocol/methods.ts';
 import { META } from '../protocol/revisions.ts';
 import { ErrorCode, RpcError } from '../protocol/rpc-error.ts';
 import type { Channel } from './channel.ts';
+import { textAt } from './params.ts';
 import type { Round } from './round.ts';
 import type { Change, Service } from './service.ts';
 
@@ -75,14 +76,14 @@ export class Subscriptions {
   }
 
   subscribe(round: Round): void {
-    this.#legacy.add(uriOf(round)).then(
+    this.#legacy.add(textAt(round.params, 'uri')).then(
       () => round.reply({}),
       (error: unknown) => round.fail(error),
     );
   }
 
   unsubscribe(round: Round): void {
-    this.#legacy.remove(uriOf(round));
+    this.#legacy.remove(textAt(round.params, 'uri'));
     round.reply({});
   }
 
@@ -135,11 +136,6 @@ export class Subscriptions {
   #changingLists(): ListKind[] {
     return LIST_KINDS.filter((list) => this.#service.capabilities[list]?.listChanged);
   }
-}
-
-function uriOf({ params }: Round): string {
-  if (typeof params.uri !== 'string') throw invalid('"uri" must be a string.');
-  return params.uri;
 }
 
 function invalid(message: string): RpcError {

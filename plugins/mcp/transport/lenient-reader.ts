@@ -1,4 +1,3 @@
-import { printable } from '../../../src/app/printable.ts';
 import { fieldsOf, isList, isRecord } from '../../../src/app/unknown.ts';
 import { isRequestId, type RequestId } from '../protocol/messages.ts';
 import { ConnectionError } from './connection-error.ts';
@@ -7,6 +6,7 @@ import { measure, parse } from './json.ts';
 import { formatBytes, MAX_LINE_BYTES, MIB } from './limits.ts';
 import { type LineSink, LineSplitter } from './line-splitter.ts';
 import { flawOf, isMessage } from './message-check.ts';
+import { excerpt } from './secrets.ts';
 import type { MessageSink } from './strict-reader.ts';
 
 export interface LenientSink extends MessageSink {
@@ -159,7 +159,7 @@ export class LenientReader implements LineSink {
   }
 
   #quote(text: string): string {
-    return printable(this.#redact(text.slice(0, 8192)));
+    return excerpt(text, this.#redact);
   }
 }
 

@@ -1,7 +1,11 @@
+import { printable } from '../../../src/app/printable.ts';
+
 export type Redact = (text: string) => string;
 
 /** Shorter values, such as `true` or a port, turn up by chance, and hiding them would garble the text. */
 const MIN_LENGTH = 6;
+/** More than any excerpt shows. */
+const MAX_SEARCHED = 8192;
 
 interface Span {
   readonly start: number;
@@ -96,4 +100,9 @@ function formsOf(value: string): string[] {
   const inUrl = encodeURIComponent(Buffer.from(value).toString());
   const lines = value.split('\n').map((line) => line.trim());
   return [value.replace(/[\r\n]+$/, ''), JSON.stringify(value).slice(1, -1), inUrl, ...lines];
+}
+
+/** A peer's text as one short line that is safe to print. The secrets go before it is cut to `limit`. */
+export function excerpt(text: string, redact: Redact, limit?: number): string {
+  return printable(redact(text.slice(0, MAX_SEARCHED)), limit);
 }

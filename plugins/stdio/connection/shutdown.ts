@@ -1,4 +1,4 @@
-import { within } from '../../../src/app/waiting.ts';
+import { sleep, within } from '../../../src/app/waiting.ts';
 import type { Loop } from '../../../src/loop/loop.ts';
 import type { ProcessTree } from './process-tree.ts';
 
@@ -26,7 +26,7 @@ export async function shutDown(shutdown: Shutdown): Promise<boolean> {
     const deadline = loop.now() + ms;
     if (!tree.isGone()) await within(loop, ms, exited);
     while (!tree.isGone() && loop.now() < deadline) {
-      await new Promise<void>((resolve) => loop.after(Math.min(POLL_INTERVAL, ms), resolve));
+      await sleep(loop, Math.min(POLL_INTERVAL, ms));
     }
     return tree.isGone();
   };

@@ -1,6 +1,6 @@
 import { check, count, duration, text } from '../../../src/app/config/values.ts';
 import { defaultLogger, type Logger } from '../../../src/app/logger.ts';
-import { printable, quote } from '../../../src/app/printable.ts';
+import { commandLine, printable, quote } from '../../../src/app/printable.ts';
 import { messageOf, stackOf } from '../../../src/app/unknown.ts';
 import { Loop } from '../../../src/loop/loop.ts';
 import type { Message } from '../../mcp/protocol/messages.ts';
@@ -212,6 +212,5 @@ function commandLineOf(
   redact: Redact,
 ): string {
   const words = [command, ...args].map((word) => redact(String(word)));
-  const line = words.map((word) => (/^[^\s"']+$/.test(word) ? word : JSON.stringify(word))).join(' ');
-  return printable(shown === undefined ? line : redact(shown), 500);
+  return printable(shown === undefined ? commandLine(words) : redact(shown), 500);
 }

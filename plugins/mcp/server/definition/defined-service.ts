@@ -4,10 +4,10 @@ import { ConfigError } from '../../../../src/app/errors.ts';
 import { type Fields, fieldsOf, isList } from '../../../../src/app/unknown.ts';
 import type { Awaitable } from '../../../../src/app/waiting.ts';
 import type { ListKind } from '../../protocol/methods.ts';
-import { ErrorCode, RpcError } from '../../protocol/rpc-error.ts';
 import type { Icon, Implementation, Tool } from '../../protocol/types.ts';
 import type { Call } from '../call.ts';
 import { methodNotFound } from '../modern-terms.ts';
+import { textAt } from '../params.ts';
 import {
   type Change,
   DEFAULT_QUESTION_LIMITS,
@@ -129,8 +129,7 @@ export class DefinedService implements Service {
   }
 
   #read(call: Call): Promise<Fields> {
-    const { uri } = call.params;
-    if (typeof uri !== 'string') throw new RpcError(ErrorCode.invalidParams, '"uri" must be a string.');
+    const uri = textAt(call.params, 'uri');
     const fixed = this.resources.get(uri);
     if (fixed) return fixed.read(call, uri, {});
     for (const entry of this.templates) {
