@@ -21,7 +21,9 @@ const FLOORS = [
   ['plugins/stdio/', 'plugins/http/', 'plugins/socket/', 'plugins/testing/'],
   FEATURES,
   ['plugins/gateway/', 'plugins/sdk/'],
+  ['plugins/share/'],
   ['plugins/agent/'],
+  ['plugins/harness/'],
   ['plugins/cli/'],
 ];
 /** The files through which other folders use one: its face, and where it is published, what users cannot import. */

@@ -4,6 +4,7 @@ import { VERSION } from '../../src/base/index.ts';
 import { gatewayProvider } from '../gateway/index.ts';
 import { httpProvider } from '../http/index.ts';
 import { sdkProvider } from '../sdk/index.ts';
+import { shareProvider } from '../share/index.ts';
 import { stdioProvider } from '../stdio/index.ts';
 import { cliProvider } from './provider.ts';
 
@@ -28,6 +29,7 @@ await new App({
   .register(stdioProvider())
   .register(cliProvider())
   .register(gatewayProvider())
+  .register(shareProvider())
   .register(httpProvider())
   .register(sdkProvider())
   .run(argv);

@@ -1,6 +1,9 @@
 import type { Provider, SketchDefinition } from '../../src/app/index.ts';
 import { stdioProvider } from '../stdio/index.ts';
+import { callCommands } from './call/commands.ts';
 import { doctorCommand } from './doctor/command.ts';
+import { shareCommands } from './share/commands.ts';
+import { harnessCommands } from './wrap/commands.ts';
 
 const COMMANDS: readonly SketchDefinition[] = [
   {
@@ -18,18 +21,10 @@ const COMMANDS: readonly SketchDefinition[] = [
     ownsStdout: true,
     create: async (context) => (await import('./list/command.ts')).list(context),
   },
-  {
-    name: 'mcp:call',
-    usage: '<name> <tool> [key=value… | JSON]',
-    summary: 'Call a tool',
-    options: {
-      json: { type: 'boolean', summary: 'Print the result as it came' },
-      save: { type: 'string', value: 'DIR', summary: 'Save images, audio and blobs there' },
-    },
-    ownsStdout: true,
-    create: async (context) => (await import('./call/command.ts')).call(context),
-  },
+  ...callCommands,
   doctorCommand,
+  ...harnessCommands,
+  ...shareCommands,
   {
     name: 'mcp:login',
     usage: '<name|URL>',

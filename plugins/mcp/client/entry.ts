@@ -68,6 +68,8 @@ export interface Entry {
   readonly idleTimeout: number | false;
   /** Whether the server's greeting and lists are kept on disk, so that only a real call starts it. */
   readonly lazy: boolean;
+  /** Whether the program runs in the user's background process, for all who ask for the same launch. */
+  readonly shared: boolean;
   /** Patterns of the tools that may be listed and called. An empty list allows all. */
   readonly allowTools: readonly string[];
   /** Patterns of the tools that may not be. They win over `allowTools`. */
@@ -138,6 +140,7 @@ export function readEntry(name: string, settings: Settings): Entry {
     retry: settings.get('retry', flag) ?? false,
     idleTimeout: settings.get('idleTimeout', timeout) ?? false,
     lazy: settings.get('lazy', flag) ?? false,
+    shared: settings.get('shared', flag) ?? false,
     allowTools: settings.get('allowTools', patterns) ?? [],
     denyTools: settings.get('denyTools', patterns) ?? [],
     disabled: settings.get('disabled', flag) ?? false,

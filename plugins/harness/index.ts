@@ -1,0 +1,2 @@
+export * from './edit/index.ts';
+export * from './places/index.ts';

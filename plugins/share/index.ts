@@ -1,0 +1,1 @@
+export { shareProvider } from './provider.ts';
