@@ -12,7 +12,8 @@ const pattern = (summary: string): OptionDefinition => ({
 });
 
 /**
- * Adds `mcp:gateway`, lets `mcp:cli` relay an `mcpServers` entry and take `--watch`, and lets clients use `socket` entries.
+ * Adds `mcp:gateway` and `mcp:relay`, lets `mcp:cli` relay an `mcpServers` entry and take `--watch`, and lets clients
+ * use `socket` entries.
  *
  * @example
  * app.register(gatewayProvider());
@@ -46,6 +47,31 @@ export function gatewayProvider(): Provider {
         ownsStdout: true,
         create: async (context) => (await import('./gateway-sketch.ts')).gatewaySketch(context),
       });
+      app.sketch<Mail>({
+        name: 'mcp:relay',
+        usage: '-- <command> [args…]',
+        summary: 'Run any stdio server under supervision, with no config file',
+        options: {
+          lazy: { type: 'boolean', summary: 'List from a kept copy, and start the server at its first call' },
+          shared: { type: 'boolean', summary: 'Use one server for all who ask for the same launch' },
+          env: {
+            type: 'string',
+            multiple: true,
+            value: 'NAME',
+            summary: 'Name a variable that belongs to the launch. May be repeated',
+          },
+          watch: { type: 'boolean', summary: 'Restart the server when its code changes' },
+          'watch-path': {
+            type: 'string',
+            multiple: true,
+            value: 'PATH',
+            summary: 'Watch this file or folder too. May be repeated',
+          },
+        },
+        ownsStdout: true,
+        findsFiles: false,
+        create: async (context) => (await import('./command/command-sketch.ts')).commandSketch(context),
+      });
     },
     boot(app) {
       const clients = app.get(ClientManager);
@@ -60,7 +86,7 @@ export function gatewayProvider(): Provider {
             watchName(context, name, watchPaths),
           );
         if (clients.config.serve.has(name) || !clients.names.includes(name)) return undefined;
-        return import('./relay.ts').then(({ relaySketch }) => relaySketch(context, name));
+        return import('./relay.ts').then(({ entrySketch }) => entrySketch(context, name));
       };
       app.get(ServerRegistry).extend(async (name, loaded) => {
         if (loaded !== undefined || !clients.names.includes(name)) return undefined;

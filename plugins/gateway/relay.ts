@@ -22,10 +22,24 @@ export async function openRelay(app: App, name: string): Promise<Server> {
   return relay;
 }
 
+/** Returns the sketch that relays an `mcpServers` entry. */
+export function entrySketch(context: SketchContext<Mail>, name: string): Sketch<Mail> {
+  const { app } = context;
+  const isLazy = app.get(ClientManager).config.entries.get(name)?.written?.lazy === true;
+  return relaySketch(context, { client: relayedClient(app, name), waitsForHost: isLazy });
+}
+
+/** The server behind a relay on stdio. */
+export interface Relayed {
+  readonly client: Client;
+  /** Whether only its host starts it, however long that takes. A lazy server's copy belongs to its host's capabilities. */
+  readonly waitsForHost: boolean;
+}
+
 /** A relay on stdio. It starts its server as its host would have, and exits if that fails, even with no host. */
-export function relaySketch(context: SketchContext<Mail>, name: string): Sketch<Mail> {
-  const { app, loop, stop } = context;
-  const client = relayedClient(app, name);
+export function relaySketch(context: SketchContext<Mail>, { client, waitsForHost }: Relayed): Sketch<Mail> {
+  const { loop, stop } = context;
+  const { name } = client;
   let started: Promise<true> | undefined;
   const fail = (reason: string): true => {
     if (client.status !== 'closed') writeStderr(`${reason}\n`);
@@ -49,9 +63,7 @@ export function relaySketch(context: SketchContext<Mail>, name: string): Sketch<
         `The input ended, and MCP server ${quote(name)} did not start within ${formatDuration(drainTimeout)}.`,
       );
   };
-  // A lazy server's copy on disk belongs to its host's capabilities, so it waits for the host however long that takes.
-  if (!app.get(ClientManager).config.entries.get(name)?.written?.lazy)
-    loop.after(HOST_TIMEOUT, () => void start(), { keepAlive: false });
+  if (!waitsForHost) loop.after(HOST_TIMEOUT, () => void start(), { keepAlive: false });
   return new StdioServerSketch(
     { ...context, stop: (exitCode) => (exitCode ? stop(exitCode) : void stopOnceStarted()) },
     soleProxy(client, () => void start()),

@@ -77,8 +77,8 @@ export class App {
   readonly logger: Logger;
   /** The loop that the app's providers and commands share. */
   readonly loop: Loop;
-  /** @internal Whether it looks in its root for files that it was not given. */
-  readonly findsFiles: boolean;
+  /** @internal Whether it looks in its root for files that it was not given. A command may turn that off. */
+  findsFiles: boolean;
   /** @internal The options of the running command. */
   options: OptionValues = {};
   readonly #given: AppOptions;
@@ -263,6 +263,7 @@ export class App {
       } else {
         const { sketch, appOptions, valued, ...given } = parsed;
         if (sketch.ownsStdout) stdout = claimStdout();
+        if (sketch.findsFiles === false) this.findsFiles = false;
         this.options = appOptions;
         this.#valued = valued;
         exitCode = await runSketch(sketch, { ...given, app: this, loop: this.loop, stdout });

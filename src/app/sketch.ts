@@ -84,6 +84,13 @@ export interface SketchDefinition<Mail = unknown> {
    * @default false
    */
   readonly ownsStdout?: boolean;
+  /**
+   * With `false`, the app reads no `.env` and looks for no config file when it runs this command. That suits a command
+   * which is started in folders whose files nobody has checked.
+   *
+   * @default true
+   */
+  readonly findsFiles?: boolean;
   /** Returns the sketch. Called once the app has booted. */
   create(context: SketchContext<Mail>): Sketch<Mail> | Promise<Sketch<Mail>>;
 }
