@@ -60,6 +60,12 @@ export function cliProvider(): Provider {
     name: 'cli',
     requires: [stdioProvider()],
     register(app) {
+      app.option('harness', {
+        type: 'string',
+        multiple: true,
+        value: 'NAME',
+        summary: "Use that harness's config files: cursor, vscode, codex…, or all",
+      });
       for (const command of COMMANDS) app.sketch(command);
     },
   };
