@@ -28,6 +28,12 @@ export type { Provider } from './providers.ts';
 export type { OptionDefinition, Sketch, SketchContext, SketchDefinition } from './sketch.ts';
 export { claimStdout } from './stdout-guard.ts';
 export { outliveStrayErrors } from './stray-errors.ts';
-export { isFile, readEnvFile } from './text-file.ts';
+export { encodingOf, isFile, parseText, readBytes, readEnvFile } from './text-file.ts';
 export { watchFiles } from './watch-files.ts';
-export { pruneUserFolder, readUserFile, userPath, writeUserFile } from './storage/user-files.ts';
+export {
+  makeUserFolder,
+  pruneUserFolder,
+  readUserFile,
+  userPath,
+  writeUserFile,
+} from './storage/user-files.ts';

@@ -3,6 +3,7 @@ import { codeOf, ConfigError, messageOf } from '../base/index.ts';
 const fs = process.getBuiltinModule('node:fs');
 
 const MAX_BYTES = 64 * 2 ** 20;
+const LINE_END = /\r+\n|\r/g;
 
 /** Returns whether `path` is a regular file, or a link to one. Never throws. */
 export function isFile(path: string): boolean {
@@ -20,14 +21,29 @@ export function isFile(path: string): boolean {
  */
 export async function readTextFile(path: string): Promise<string> {
   const bytes = readBytes(path);
-  const { getBOMEncoding } = await import('@exodus/bytes/encoding-lite.js');
-  const encoding = getBOMEncoding(bytes) ?? unmarkedUtf16(bytes) ?? 'utf-8';
+  const encoding = await encodingOf(bytes);
   try {
-    return new TextDecoder(encoding, { fatal: true }).decode(bytes).replace(/\r+\n|\r/g, '\n');
+    return new TextDecoder(encoding, { fatal: true }).decode(bytes).replace(LINE_END, '\n');
   } catch {
     const line = new TextDecoder(encoding).decode(bytes).split('\ufffd', 1).join('').split('\n').length;
     throw new ConfigError(`${path}:${line}: this line is not valid ${encoding}. Save the file as UTF-8.`);
   }
+}
+
+/** Returns which of UTF-8 and the two kinds of UTF-16 a file claims to be. */
+export async function encodingOf(bytes: Buffer): Promise<string> {
+  const { getBOMEncoding } = await import('@exodus/bytes/encoding-lite.js');
+  return getBOMEncoding(bytes) ?? unmarkedUtf16(bytes) ?? 'utf-8';
+}
+
+/**
+ * Parses TOML, or JSON with comments, by the extension of `path`.
+ *
+ * @throws `ConfigError` with the line and column of a syntax error.
+ */
+export async function parseText(text: string, path: string): Promise<unknown> {
+  const { parseData } = await import('./config/data-formats.ts');
+  return parseData(text.replace(LINE_END, '\n'), path, []);
 }
 
 /**
@@ -51,7 +67,12 @@ export async function readEnvFile(path: string): Promise<NodeJS.Dict<string>> {
   ]);
 }
 
-function readBytes(path: string): Buffer {
+/**
+ * Returns the bytes of a file.
+ *
+ * @throws `ConfigError` if the file cannot be read or is larger than 64 MiB.
+ */
+export function readBytes(path: string): Buffer {
   try {
     if (fs.statSync(path).size > MAX_BYTES) throw new Error('it is larger than 64 MiB');
     return fs.readFileSync(path);

@@ -1,1 +1,3 @@
-export {};
+// Editing a user's config file, so that every byte outside the edited values stays.
+export { type Edit, type KeyPath, type Moved, moved } from './edits.ts';
+export { type Draft, type EditableFile, openFile } from './open-file.ts';
