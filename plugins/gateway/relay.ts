@@ -34,11 +34,21 @@ export interface Relayed {
   readonly client: Client;
   /** Whether only its host starts it, however long that takes. A lazy server's copy belongs to its host's capabilities. */
   readonly waitsForHost: boolean;
+  /** Returns what is served. It calls `onHost` at the host's first request. */
+  readonly serve?: (onHost: () => void) => Server;
+  /** Returns what is printed when the server fails to start. */
+  readonly explain?: (error: unknown) => string;
 }
 
 /** A relay on stdio. It starts its server as its host would have, and exits if that fails, even with no host. */
-export function relaySketch(context: SketchContext<Mail>, { client, waitsForHost }: Relayed): Sketch<Mail> {
+export function relaySketch(context: SketchContext<Mail>, relayed: Relayed): Sketch<Mail> {
   const { loop, stop } = context;
+  const {
+    client,
+    waitsForHost,
+    serve = (onHost) => soleProxy(client, onHost),
+    explain = messageOf,
+  } = relayed;
   const { name } = client;
   let started: Promise<true> | undefined;
   const fail = (reason: string): true => {
@@ -53,7 +63,7 @@ export function relaySketch(context: SketchContext<Mail>, { client, waitsForHost
   const start = (): Promise<true> =>
     (started ??= client.ready().then(
       () => true,
-      (error: unknown) => (needsLogin(error) ? stay(messageOf(error)) : fail(messageOf(error))),
+      (error: unknown) => (needsLogin(error) ? stay(messageOf(error)) : fail(explain(error))),
     ));
   const stopOnceStarted = async (): Promise<void> => {
     const { drainTimeout } = DISPATCHER_DEFAULTS;
@@ -66,7 +76,7 @@ export function relaySketch(context: SketchContext<Mail>, { client, waitsForHost
   if (!waitsForHost) loop.after(HOST_TIMEOUT, () => void start(), { keepAlive: false });
   return new StdioServerSketch(
     { ...context, stop: (exitCode) => (exitCode ? stop(exitCode) : void stopOnceStarted()) },
-    soleProxy(client, () => void start()),
+    serve(() => void start()),
   );
 }
 

@@ -1,9 +1,10 @@
 import { Settings, type Sketch, type SketchContext } from '../../../src/app/index.ts';
-import { ignore, isStrings, writeStderr } from '../../../src/base/index.ts';
+import { isStrings, messageOf, UsageError, writeStderr } from '../../../src/base/index.ts';
 import { ClientManager } from '../../mcp/index.ts';
-import { connectionTo, type Mail, StdioSettings } from '../../stdio/internal.ts';
+import { type Mail, StdioSettings } from '../../stdio/internal.ts';
 import { relaySketch } from '../relay.ts';
 import { commandEntry } from './command-entry.ts';
+import { HostMirror } from './host-mirror.ts';
 
 /** The host was not written for us, so it is neither pinged nor held to the order or the time of the handshake. */
 const STDIO = { lifecycle: 'lenient', handshake: false, ping: false };
@@ -15,16 +16,27 @@ export async function commandSketch(given: SketchContext<Mail>): Promise<Sketch<
   const context = { ...given, args: [entry.name] };
   const clients = app.get(ClientManager);
   app.provide(StdioSettings, () => new StdioSettings(new Settings([{ source: 'mcp:relay', values: STDIO }])));
-  if (!entry.shared)
-    clients.extend('stdio', () => {
-      const connection = connectionTo(app, entry);
-      connection.watch({ started: ignore, stdout: ignore, stderr: writeStderr, overstayed: ignore });
-      return connection;
-    });
-  const client = await clients.adopt(entry);
-  if (entry.shared) client.on('stderr', (line) => writeStderr(`${line}\n`));
   const watchPaths = options['watch-path'];
-  if (!options.watch && !watchPaths) return relaySketch(context, { client, waitsForHost: entry.lazy });
+  const isWatched = options.watch === true || watchPaths !== undefined;
+  if (isWatched && entry.shared)
+    throw new UsageError(
+      '--watch restarts a server, and others may be using a --shared one. Leave one of them out.',
+    );
+  const client = await clients.adopt(entry);
+  if (entry.shared) {
+    client.on('stderr', (line) => writeStderr(`${line}\n`));
+    return relaySketch(context, { client, waitsForHost: entry.lazy });
+  }
+  const mirror = new HostMirror(client, entry);
+  clients.extend('stdio', () => mirror.connection(app));
+  if (!isWatched)
+    return relaySketch(context, {
+      client,
+      waitsForHost: entry.lazy,
+      serve: (onHost) => mirror.serve(onHost),
+      // The further lines repeat the server's stderr, which has been passed on already.
+      explain: (error) => messageOf(error).split('\n')[0] ?? '',
+    });
   const [{ watchSketch }, { namedPlaces, placesOf }] = await Promise.all([
     import('../watch/watch-sketch.ts'),
     import('../watch/watched-files.ts'),

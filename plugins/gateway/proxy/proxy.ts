@@ -56,8 +56,14 @@ export function proxy<Types extends ServerTypes = ServerTypes>(client: Client): 
 }
 
 /** A proxy that will only ever have one host, as on stdio. Its server is told that host's name and capabilities. */
-export function soleProxy(client: Client, onHost: () => void = ignore): Server {
-  return createServerOn(client.name, new ClientUpstream(client, onHost));
+export function soleProxy(client: Client, onHost: () => void = ignore, mirror?: Mirror): Server {
+  return createServerOn(client.name, new ClientUpstream(client, onHost, mirror));
+}
+
+/** What follows the only host of a proxy, so that the host and the server meet as they would without it. */
+export interface Mirror {
+  /** Called with the request that introduces the host, before the server is started for it. */
+  meet(ctx: IncomingContext): void;
 }
 
 /** A consumed server, as the source of a proxy. */
@@ -66,12 +72,16 @@ class ClientUpstream implements Upstream {
   readonly #client: Client;
   readonly #peers: Peers;
   readonly #shares: Shares;
+  readonly #mirror: Mirror | undefined;
   /** Present until the only host has shown itself. */
   #onHost: (() => void) | undefined;
+  /** The capabilities of the only host, as the server was told them. */
+  #told: Capabilities | undefined;
   #tools = new Map<unknown, Tool>();
   #info: { given: Implementation | undefined; mended: Implementation } | undefined;
 
-  constructor(client: Client, onHost?: () => void) {
+  constructor(client: Client, onHost?: () => void, mirror?: Mirror) {
+    this.#mirror = mirror;
     this.#client = client;
     this.#peers = new Peers(client);
     this.#shares = new Shares(client);
@@ -97,6 +107,10 @@ class ClientUpstream implements Upstream {
     return withoutTasks(this.#client.capabilities ?? {});
   }
 
+  get revision(): Upstream['revision'] {
+    return this.#mirror && this.#client.protocolVersion;
+  }
+
   get mayHaveResources(): boolean {
     const { capabilities } = this.#client;
     return !capabilities || capabilities.resources !== undefined;
@@ -104,6 +118,7 @@ class ClientUpstream implements Upstream {
 
   ready(ctx: IncomingContext): Awaitable<void> {
     this.#meet(ctx);
+    if (this.#mirror) return this.#readyAgain(ctx);
     return this.#client.capabilities ? undefined : this.#client.ready().catch(asRpcError);
   }
 
@@ -180,10 +195,31 @@ class ClientUpstream implements Upstream {
     const onHost = this.#onHost;
     if (!onHost) return;
     this.#onHost = undefined;
-    const capabilities = withoutTasks(ctx.clientCapabilities);
-    this.#client.introduceAs({ clientInfo: ctx.clientInfo, capabilities });
-    if (capabilities.roots && ctx.protocolVersion === MODERN) this.#peers.roots = new HeldRoots(this.#client);
+    const capabilities = this.#introduce(ctx);
+    // A mirror refuses the probe for a legacy server, and the host then comes back as a legacy one.
+    const staysModern =
+      ctx.protocolVersion === MODERN && !(this.#mirror && ctx.call.round.method === 'server/discover');
+    if (capabilities.roots && staysModern) this.#peers.roots = new HeldRoots(this.#client);
     onHost();
+  }
+
+  /** Returns the capabilities that the server is told. */
+  #introduce(ctx: IncomingContext): Capabilities {
+    const capabilities = (this.#told = withoutTasks(ctx.clientCapabilities));
+    this.#client.introduceAs({ clientInfo: ctx.clientInfo, capabilities });
+    this.#mirror?.meet(ctx);
+    return capabilities;
+  }
+
+  /** A host whose probe was refused may declare more in `initialize`, and a legacy server learns that only at a start. */
+  #readyAgain(ctx: IncomingContext): Promise<void> {
+    const { isDeepStrictEqual } = process.getBuiltinModule('node:util');
+    if (
+      ctx.protocolVersion !== MODERN &&
+      !isDeepStrictEqual(this.#told, withoutTasks(ctx.clientCapabilities))
+    )
+      this.#introduce(ctx);
+    return this.#client.ready().catch(asRpcError);
   }
 
   #forward(request: McpRequest, ctx: IncomingContext): Promise<Fields> {

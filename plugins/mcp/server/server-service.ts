@@ -103,6 +103,10 @@ export class ServerService implements Service {
     return { ...features, extensions: { ...theirs?.extensions, ...others, ...this.#extensions } };
   }
 
+  get revision(): Service['revision'] {
+    return this.#upstream?.revision;
+  }
+
   get hasUpstream(): boolean {
     return this.composition.hasUpstream;
   }

@@ -4,6 +4,7 @@ import type {
   Implementation,
   ListKind,
   McpRequest,
+  Revision,
   Terminal,
   Tool,
 } from '../protocol/index.ts';
@@ -68,7 +69,9 @@ export interface Greeter {
   readonly info: Implementation;
   readonly instructions: string | undefined;
   readonly capabilities: Capabilities;
-  /** Settles when the three above are known. `ctx` is that of the request for a greeting. */
+  /** The revision of the server that this one stands in for. A client is then led to it, as by that server itself. */
+  readonly revision?: Revision | undefined;
+  /** Settles when the four above are known. `ctx` is that of the request for a greeting. */
   ready(ctx: IncomingContext): Awaitable<void>;
 }
 

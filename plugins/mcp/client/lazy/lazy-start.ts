@@ -151,7 +151,8 @@ export class LazyStart {
     const mayLogInUnstored =
       entry.url && entry.isLiteral && entry.oauth === undefined && this.#host.options.onLogin;
     const launch = entry.fetch || mayLogInUnstored ? undefined : this.#host.launch?.();
-    return launch && CopyFile.of(launch, capabilities);
+    // A literal entry has nothing to expand, and a relay may have fitted it to its host since the client was made.
+    return launch && CopyFile.of(entry.isLiteral ? { ...launch, entry } : launch, capabilities);
   }
 
   #record(): void {

@@ -10,6 +10,12 @@ import {
 import type { SendContext } from '../../transport/index.ts';
 import type { Host } from './session-host.ts';
 
+/** What a channel needs of its server to name it in a result. */
+interface Signer {
+  readonly info: Implementation;
+  readonly revision?: string | undefined;
+}
+
 /** A request that has no response yet. */
 interface Running {
   readonly id: RequestId;
@@ -21,13 +27,13 @@ interface Running {
 export class Channel {
   readonly host: Host;
   readonly peer: unknown;
-  readonly #server: { readonly info: Implementation };
+  readonly #server: Signer;
   readonly #fromHandler: SendContext;
   readonly #running = new Map<RequestId, Running>();
   #signed: { info: Implementation; meta: Fields } | undefined;
   #emptied: Deferred<void> | undefined;
 
-  constructor(host: Host, peer: unknown, server: { readonly info: Implementation }) {
+  constructor(host: Host, peer: unknown, server: Signer) {
     this.host = host;
     this.peer = peer;
     this.#server = server;
@@ -36,9 +42,12 @@ export class Channel {
 
   /** The `_meta` that names the server in each modern result. It is one object while the server keeps its name. */
   get signature(): Fields {
-    const { info } = this.#server;
-    if (this.#signed?.info !== info)
-      this.#signed = { info, meta: { [META.serverInfo]: { name: info.name, version: info.version } } };
+    const { info, revision } = this.#server;
+    if (this.#signed?.info !== info) {
+      // A server that stands in for another says all of it, as the official SDK's servers do.
+      const said = revision ? info : { name: info.name, version: info.version };
+      this.#signed = { info, meta: { [META.serverInfo]: said } };
+    }
     return this.#signed.meta;
   }
 

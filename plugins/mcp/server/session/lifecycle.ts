@@ -5,6 +5,7 @@ import {
   LATEST_LEGACY,
   type LegacyRevision,
   type LogLevel,
+  type Revision,
   RpcError,
 } from '../../protocol/index.ts';
 import type { ClientTerms } from './round.ts';
@@ -18,6 +19,7 @@ export class Lifecycle implements ClientTerms {
   capabilities: Fields = {};
   clientInfo: unknown;
   logLevel: LogLevel = 'info';
+  resultRevision: LegacyRevision | undefined;
   #state: SessionState = 'idle';
   readonly #host: Host;
 
@@ -53,6 +55,17 @@ export class Lifecycle implements ClientTerms {
     this.capabilities = fieldsOf(capabilities);
     this.clientInfo = clientInfo;
     if (this.#state === 'idle') this.#enter('handshake');
+  }
+
+  /**
+   * Takes over the revision that a relayed server chose, unless it is newer than the client's. That server then knows
+   * whom it speaks to, so its results keep all their fields, and its logs are not filtered until the client asks.
+   */
+  follow(revision: Revision | undefined): void {
+    if (!isLegacyRevision(revision) || revision > this.revision) return;
+    this.revision = revision;
+    if (!this.resultRevision) this.logLevel = 'debug';
+    this.resultRevision = LATEST_LEGACY;
   }
 
   /** Whether this ended the handshake. */

@@ -19,6 +19,8 @@ import { askForVisits } from './required-visits.ts';
 /** What the client has said of itself: once in a legacy handshake, or in each modern request. */
 export interface ClientTerms {
   readonly revision: Revision;
+  /** The revision whose shapes its results take, if that is not `revision`. */
+  readonly resultRevision?: Revision | undefined;
   readonly capabilities: Fields;
   /** Not checked yet. */
   readonly clientInfo: unknown;
@@ -76,7 +78,8 @@ export class Round {
   reply(result: Fields): void {
     if (!this.#close()) return;
     try {
-      const shaped = shapeResult(this.terms.revision, this.method, result, this.channel.signature);
+      const { revision, resultRevision = revision } = this.terms;
+      const shaped = shapeResult(resultRevision, this.method, result, this.channel.signature);
       this.channel.respond({ jsonrpc: '2.0', id: this.id, result: shaped });
     } catch (error) {
       this.#unsendable(error);

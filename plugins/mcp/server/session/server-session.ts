@@ -173,12 +173,15 @@ export class ServerSession implements PeerSession, ServedPeer {
   #serveModern(round: Round): void {
     if (round.method === 'server/discover') {
       this.#probe = round;
-      return this.#greet(round, ({ capabilities, instructions, info }) => ({
-        supportedVersions: [MODERN],
-        capabilities,
-        instructions,
-        _meta: { [META.serverInfo]: info },
-      }));
+      return this.#greet(round, ({ capabilities, instructions, info, revision = MODERN }) => {
+        if (revision !== MODERN) throw methodNotFound(round.method);
+        return {
+          supportedVersions: [MODERN],
+          capabilities,
+          instructions,
+          _meta: { [META.serverInfo]: info },
+        };
+      });
     }
     // A client may still fall back to `initialize` after its probe, but not after any other request.
     if (!this.#isModern) this.#ready.resolve();
@@ -192,12 +195,10 @@ export class ServerSession implements PeerSession, ServedPeer {
     switch (round.method) {
       case 'initialize':
         this.#lifecycle.initialize(round.params);
-        return this.#greet(round, ({ capabilities, info: serverInfo, instructions }) => ({
-          protocolVersion: this.#lifecycle.revision,
-          capabilities,
-          serverInfo,
-          instructions,
-        }));
+        return this.#greet(round, ({ capabilities, info: serverInfo, instructions, revision }) => {
+          this.#lifecycle.follow(revision);
+          return { protocolVersion: this.#lifecycle.revision, capabilities, serverInfo, instructions };
+        });
       case 'ping':
         return round.reply({});
       case 'logging/setLevel':

@@ -1,0 +1,14 @@
+// A program that serves one tool with the official SDK 2.x, in either era.
+import { z } from 'zod';
+import { McpServer, serveStdio } from './sdk2.js';
+
+console.error('The SDK 2 server is running.');
+serveStdio(() => {
+  const server = new McpServer(
+    { name: 'adder', title: 'Adder', version: '2.0.0' },
+    { instructions: 'Adds.' },
+  );
+  const tool = { title: 'Add', inputSchema: z.object({ a: z.number(), b: z.number() }) };
+  server.registerTool('add', tool, ({ a, b }) => ({ content: [{ type: 'text', text: String(a + b) }] }));
+  return server;
+});
