@@ -19,7 +19,7 @@ export async function decode(bytes: Buffer): Promise<Decoded> {
   const encoding = await encodingOf(bytes);
   const marked = new TextDecoder(encoding, { ignoreBOM: true }).decode(bytes);
   const mark = marked.startsWith('\ufeff') ? '\ufeff' : '';
-  const encode = (text: string) => {
+  const encode = (text: string): Buffer => {
     const encoded = Buffer.from(mark + text, encoding === 'utf-8' ? 'utf8' : 'utf16le');
     return encoding === 'utf-16be' ? encoded.swap16() : encoded;
   };

@@ -64,7 +64,7 @@ class JsonDocument implements Document {
     const text = this.#text;
     const { parent, rest } = follow(this.#root, path);
     const nested = rest.slice(1).reduceRight((inner, key) => ({ [key]: inner }), value);
-    const write = (indent?: string) => this.#writeKey(String(rest[0]), nested, indent);
+    const write = (indent?: string): string => this.#writeKey(String(rest[0]), nested, indent);
     const owner = follow(this.#root, path.slice(0, -rest.length)).item;
     const isBlank = text.slice(parent.start + 1, parent.end - 1).trim() === '';
     if (isBlank && (!owner || startsLine(text, owner.start))) return openBraces(text, parent, write);
