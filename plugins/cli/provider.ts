@@ -50,7 +50,7 @@ const COMMANDS: readonly SketchDefinition[] = [
 
 /**
  * Returns the provider that adds the commands `init`, `mcp:list`, `mcp:call`, `mcp:doctor`, `mcp:login` and
- * `mcp:logout`. Each loads its code only when it runs. It registers `stdioProvider()` too.
+ * `mcp:logout`, and the option `--harness`. Each loads its code only when it runs. It registers `stdioProvider()` too.
  *
  * @example
  * const app = new App({ root: '.' }).register(cliProvider());
@@ -65,6 +65,13 @@ export function cliProvider(): Provider {
         multiple: true,
         value: 'NAME',
         summary: "Use that harness's config files: cursor, vscode, codex…, or all",
+        standsFor: {
+          option: 'config',
+          async values(names) {
+            const files = (await import('../harness/index.ts')).existingFiles(names, app.root);
+            return files.map(({ path, harness }) => ({ value: path, impliedBy: harness.name }));
+          },
+        },
       });
       for (const command of COMMANDS) app.sketch(command);
     },

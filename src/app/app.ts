@@ -20,7 +20,7 @@ import { check, text } from './config/values.ts';
 import { exitSoon } from './exit.ts';
 import { type Provider, Providers } from './providers.ts';
 import { runSketch } from './run-sketch.ts';
-import type { OptionDefinition, OptionValues, SketchDefinition } from './sketch.ts';
+import type { ImpliedValue, OptionDefinition, OptionValues, SketchDefinition } from './sketch.ts';
 import { claimStdout } from './stdout-guard.ts';
 import { isFile, readEnvFile } from './text-file.ts';
 
@@ -85,7 +85,8 @@ export class App {
   readonly #providers = new Providers();
   readonly #commandLine: CommandLine;
   readonly #services = new Map<ServiceClass<unknown>, () => unknown>();
-  #valued: Invocation['valued'] = [];
+  readonly #values = new Map<string, Promise<ImpliedValue[] | undefined>>();
+  #invocation: Invocation | undefined;
   #booting: Promise<void> | undefined;
   #closing: Promise<void> | undefined;
 
@@ -165,7 +166,14 @@ export class App {
 
   /** @internal Returns every value that the command line has for an option, in order. */
   optionValues(name: string): string[] {
-    return this.#valued.filter(([option]) => option === name).map(([, value]) => value);
+    return (this.#invocation?.valued ?? []).filter(([option]) => option === name).map(([, value]) => value);
+  }
+
+  /** @internal Like `optionValues`, with the values that other options stand for. They are worked out once. */
+  async valuesFor(name: string): Promise<ImpliedValue[] | undefined> {
+    if (this.#invocation && !this.#values.has(name))
+      this.#values.set(name, this.#commandLine.valuesFor(name, this.#invocation));
+    return this.#values.get(name);
   }
 
   /** @internal The file that holds the config called `name`. */
@@ -261,11 +269,11 @@ export class App {
       if (typeof parsed === 'string') {
         stdout.write(parsed);
       } else {
-        const { sketch, appOptions, valued, ...given } = parsed;
+        const { sketch, appOptions, valued: _valued, ...given } = parsed;
         if (sketch.ownsStdout) stdout = claimStdout();
         if (sketch.findsFiles === false) this.findsFiles = false;
         this.options = appOptions;
-        this.#valued = valued;
+        this.#invocation = parsed;
         exitCode = await runSketch(sketch, { ...given, app: this, loop: this.loop, stdout });
       }
     } catch (error) {

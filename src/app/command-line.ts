@@ -1,5 +1,5 @@
 import { messageOf, quote, unknownName, UsageError } from '../base/index.ts';
-import type { OptionDefinition, OptionValues, SketchDefinition } from './sketch.ts';
+import type { ImpliedValue, OptionDefinition, OptionValues, SketchDefinition } from './sketch.ts';
 
 const { parseArgs } = process.getBuiltinModule('node:util');
 
@@ -69,7 +69,7 @@ export class CommandLine {
     }
     const sketch = this.#sketches.get(name);
     if (!sketch) throw new UsageError(unknownName('command', name, [...this.#sketches.keys()]));
-    return this.#parseFor(sketch, { ...sketch.options, ...this.#shared }, argv, [sketch.name]);
+    return this.#parseFor(sketch, { ...sketch.options, ...this.#sharedWith(sketch) }, argv, [sketch.name]);
   }
 
   /** Like `parse`, for a program that is one command. */
@@ -93,6 +93,39 @@ export class CommandLine {
       appOptions: Object.fromEntries(given.filter((option) => !isOwn(option))),
       valued: parsed.valued.filter((option) => !isOwn(option)),
     };
+  }
+
+  /**
+   * Returns the values of the option `name`, in order, with those that other options stand for. It returns `undefined`
+   * if none of these options was given, or if the command reads `name` itself.
+   */
+  async valuesFor(name: string, { sketch, valued }: Invocation): Promise<ImpliedValue[] | undefined> {
+    const { readsItself = [], findsFiles } = sketch;
+    if (findsFiles === false || readsItself.includes(name)) return undefined;
+    const shared = this.#sharedWith(sketch);
+    const given = valued.filter(([option]) => option === name || shared[option]?.standsFor?.option === name);
+    const values: ImpliedValue[] = [];
+    const done = new Set(readsItself);
+    for (const [option, value] of given) {
+      const standsFor = shared[option]?.standsFor;
+      if (!standsFor) values.push({ value });
+      else if (!done.has(option)) {
+        done.add(option);
+        values.push(
+          ...(await standsFor.values(given.flatMap(([each, word]) => (each === option ? [word] : [])))),
+        );
+      }
+    }
+    return given.length > 0 ? values : undefined;
+  }
+
+  /** An option that is only short for another leaves its name to a command that has an option of that name. */
+  #sharedWith({ options = {} }: SketchDefinition): Options {
+    return Object.fromEntries(
+      Object.entries(this.#shared).filter(
+        ([name, { standsFor }]) => !standsFor || !Object.hasOwn(options, name),
+      ),
+    );
   }
 
   /** `words` are those at the start of `argv` that name the command. */

@@ -25,10 +25,10 @@ export {
 export { defaultExport, importFile, runLoader } from './import-file.ts';
 export { importPeer } from './import-peer.ts';
 export type { Provider } from './providers.ts';
-export type { OptionDefinition, Sketch, SketchContext, SketchDefinition } from './sketch.ts';
+export type { ImpliedValue, OptionDefinition, Sketch, SketchContext, SketchDefinition } from './sketch.ts';
 export { claimStdout } from './stdout-guard.ts';
 export { outliveStrayErrors } from './stray-errors.ts';
-export { encodingOf, isFile, parseText, readBytes, readEnvFile } from './text-file.ts';
+export { encodingOf, isFile, parseText, readBytes, readEnvFile, readTextFile } from './text-file.ts';
 export { watchFiles } from './watch-files.ts';
 export {
   makeUserFolder,

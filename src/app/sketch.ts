@@ -40,6 +40,18 @@ export interface OptionDefinition {
    * @default 'VALUE'
    */
   value?: string;
+  /** @internal Makes an option of the app short for values of another. `values` gets all that it was given. */
+  standsFor?: {
+    readonly option: string;
+    values(given: readonly string[]): Promise<ImpliedValue[]>;
+  };
+}
+
+/** @internal A value of an option, which the user gave or another option stands for. */
+export interface ImpliedValue {
+  readonly value: string;
+  /** The word on the command line that led to it. It is absent if the user gave the value itself. */
+  readonly impliedBy?: string;
 }
 
 /** The options on a command line, by their long names. */
@@ -91,6 +103,11 @@ export interface SketchDefinition<Mail = unknown> {
    * @default true
    */
   readonly findsFiles?: boolean;
+  /**
+   * @internal The options of the app that the command reads itself, so that `app.valuesFor()` leaves them out. With
+   * `findsFiles: false` it leaves out all.
+   */
+  readonly readsItself?: readonly string[];
   /** Returns the sketch. Called once the app has booted. */
   create(context: SketchContext<Mail>): Sketch<Mail> | Promise<Sketch<Mail>>;
 }

@@ -25,6 +25,18 @@ const warning = fault('warning');
 
 /** Every fault that the doctor can find, by the code that `--json` prints. */
 export const FAULTS = {
+  'broken-file': error(
+    'launch',
+    'The file cannot be read',
+    'None of its servers was examined, and its harness may start none.',
+    'Correct the file as the lines above say.',
+  ),
+  'lost-relay': error(
+    'launch',
+    'The relay that it is wrapped in is gone',
+    'Its harness cannot start it, whatever the other checks say of the server itself.',
+    'Run mcp:wrap again, or mcp:unwrap.',
+  ),
   'cannot-start': error(
     'launch',
     'It cannot be started',

@@ -11,8 +11,19 @@ const MARKS: Record<CheckResult['status'], [style: Style, mark: string]> = {
 };
 
 /** A line for each check, then each finding in full. */
-export function renderReport({ server, command, checks, findings }: Report, paint: Paint): string {
-  const heading = `${paint('bold', printable(server))}  ${paint('dim', command ?? '')}`.trimEnd();
+export function renderReport(report: Report, paint: Paint): string {
+  const { server, harness, file, sameAs, command, checks, findings } = report;
+  const title = `${paint('bold', printable(server, 500))}${harness ? ` (${harness})` : ''}`;
+  const place =
+    file === undefined || file === server ? '' : `\n  ${paint('dim', `in ${printable(file, 500)}`)}`;
+  const heading = `${title}  ${paint('dim', command ?? '')}`.trimEnd() + place;
+  if (sameAs) {
+    const mark = MARKS[findings[0]?.severity ?? 'ok'];
+    const first = `${printable(sameAs.server)}${sameAs.harness ? ` (${sameAs.harness})` : ''}`;
+    return `${heading}\n  ${paint(...mark)} the same launch as ${first}, above\n\n`;
+  }
+  if (isOfFile(report))
+    return `${[heading, ...findings.map((each) => renderFinding(each, paint))].join('\n')}\n\n`;
   const width = Math.max(...checks.map(({ check }) => check.length));
   const rows = checks.map(({ check, status, summary }) => {
     const tally = tallyOf(findings.filter((finding) => finding.check === check));
@@ -24,9 +35,16 @@ export function renderReport({ server, command, checks, findings }: Report, pain
 }
 
 export function renderVerdict(reports: readonly Report[], paint: Paint): string {
-  const tally = tallyOf(reports.flatMap(({ findings }) => findings));
+  const tally = tallyOf(reports.flatMap(({ findings, sameAs }) => (sameAs ? [] : findings)));
+  const files = reports.filter(isOfFile).length;
+  const servers = counted(reports.length - files, 'server');
+  const examined = files > 0 ? `${servers} and ${counted(files, 'broken file')}` : servers;
   const style = reports.some(({ ok }) => !ok) ? 'red' : tally ? 'yellow' : 'green';
-  return `${paint(style, `${tally || 'Nothing to fix'} in ${counted(reports.length, 'server')}.`)}\n`;
+  return `${paint(style, `${tally || 'Nothing to fix'} in ${examined}.`)}\n`;
+}
+
+function isOfFile({ findings }: Report): boolean {
+  return findings[0]?.code === 'broken-file';
 }
 
 function renderFinding({ severity, problem, evidence, breaks, fix }: Finding, paint: Paint): string {

@@ -7,6 +7,11 @@ export interface Finding extends Fault {
 
 export interface Report {
   readonly server: string;
+  /** Under `--harness`, the harness that has the entry, and the file that it is in. */
+  readonly harness?: string;
+  readonly file?: string;
+  /** The earlier entry with the same launch, whose checks and findings these are. */
+  readonly sameAs?: Pick<Report, 'server' | 'harness' | 'file'>;
   readonly command: string | undefined;
   /** Whether there is no error. */
   readonly ok: boolean;

@@ -1,51 +1,61 @@
-import type { SketchContext } from '../../../src/app/index.ts';
-import { ConfigError, quote, unknownName, UsageError } from '../../../src/base/index.ts';
-import type { Entry } from '../../mcp/index.ts';
-import { bareEntry } from '../../mcp/internal.ts';
-import { allServers, type NamedServer } from '../servers.ts';
+// What the doctor examines for an entry.
+import { ConfigError } from '../../../src/base/index.ts';
+import type { Client, Entry } from '../../mcp/index.ts';
 
-/** A server to examine, or why its entry cannot be used. */
+const paths = process.getBuiltinModule('node:path');
+
+/** A server to examine. */
 export interface Target {
   readonly name: string;
-  readonly entry: Entry | ConfigError;
+  /** The entry, or why it cannot be used, or as text what keeps the doctor from starting a sound one. */
+  readonly entry: Entry | ConfigError | string;
+  /** Under `--harness`, whose entry it is. */
+  readonly origin?: { readonly harness: string; readonly file: string };
+  /** Whether it stands for a whole file that cannot be read. */
+  readonly isFile?: boolean;
+  /** A file that the entry's relay is started with, and that does not exist. */
+  readonly lostRelay?: string;
+  /** Returns a client, by which a remote server is asked whether it needs a login. */
+  readonly open?: () => Promise<Client>;
 }
 
-const FORMS = 'Give one name, or a command after --, as in: mcp:doctor -- node server.js';
-
-/** The servers that the command line asks for, of any type. */
-export function targetsOf({ app, args, trailing }: SketchContext): Target[] {
-  const [command, ...rest] = trailing;
-  if (args.length > (trailing.length || 1)) throw new UsageError(FORMS);
-  if (command !== undefined) return [adHoc(command, rest)];
-
-  const [wanted] = args;
-  const servers = allServers(app);
-  const chosen = servers.filter(({ name }) => name === (wanted ?? name));
-  const targets = chosen.filter(({ disabled }) => !disabled).map(targetOf);
-  if (wanted !== undefined && targets.length === 0) {
-    if (chosen.length > 0)
-      throw new ConfigError(`MCP server ${quote(wanted)} is disabled in its entry. Enable it to examine it.`);
-    const known = servers.map(({ name }) => name);
-    throw new UsageError(`${unknownName('server', wanted, known)} ${FORMS}`);
-  }
-  return targets;
-}
-
-/** The target for a command after `--`. It gets the shell's environment and working directory. */
-function adHoc(command: string, args: string[]): Target {
-  const name = process.getBuiltinModule('node:path').basename(command);
-  return {
-    name,
-    entry: { ...bareEntry(name), type: 'stdio', command, args, cwd: process.cwd(), inheritEnv: true },
-  };
-}
-
-function targetOf(server: NamedServer): Target {
-  const { name } = server;
+/** Returns the target for the entry that `read` returns or refuses. */
+export function targetOf(name: string, read: () => Entry): Target {
   try {
-    return { name, entry: server.entry() };
+    return unwrapped(name, read());
   } catch (error) {
     if (error instanceof ConfigError) return { name, entry: error };
     throw error;
   }
+}
+
+/** Returns a value that is equal for targets of harnesses that would be examined alike. Any other target is its own. */
+export function launchOf(target: Target): unknown {
+  const { entry, origin, lostRelay } = target;
+  if (!origin || typeof entry === 'string' || entry instanceof ConfigError) return target;
+  const { command, args, cwd, env, envFile, inheritEnv, pty, protocol, url } = entry;
+  const variables = Object.entries(env).toSorted(([one], [other]) => (one < other ? -1 : 1));
+  return JSON.stringify([command, args, cwd, variables, envFile, inheritEnv, pty, protocol, url, lostRelay]);
+}
+
+/**
+ * A relay answers from a kept copy and mends what its server writes, so the command behind it is examined in its place.
+ * That holds only for a relay that runs on this machine, and not for one behind `docker` or `ssh`.
+ */
+function unwrapped(name: string, entry: Entry): Target {
+  const words = [entry.command ?? '', ...entry.args];
+  const at = words.indexOf('mcp:relay');
+  const end = words.indexOf('--', at);
+  const [command, ...args] = words.slice(end + 1);
+  const isLocal = /^(wakeloop|node(js)?[\d.-]*|npx|pnpm|yarn|bunx?|cmd)(\.\w+)?$/i.test(
+    paths.win32.basename(words[0] ?? ''),
+  );
+  if (at < 1 || end < 0 || command === undefined || !isLocal) return { name, entry };
+  const { existsSync } = process.getBuiltinModule('node:fs');
+  const lostRelay = words
+    .slice(0, Math.min(at, 2))
+    .find((word) => paths.isAbsolute(word) && !existsSync(word));
+  // The line is cut from the one that the entry shows, which holds no value of a variable.
+  const shown = entry.shown?.replace(/^.*?mcp:relay(?: .*?)?? -- /s, '');
+  return { name, entry: { ...entry, command, args, shown }, lostRelay };
 }

@@ -15,16 +15,22 @@ export interface Harness {
   userFiles(machine?: Machine): string[];
   /** Returns the paths that the files of the project in `root` may have, existing or not. */
   projectFiles(root: string): string[];
+  /** Returns the user's paths on this machine and the project's, in the order in which a later file wins. */
+  allFiles(root: string): string[];
   /** The path of the key that holds its servers. */
   readonly serversAt: readonly string[];
   /** Returns a new stdio entry, as the harness writes them. */
   stdioEntry(launch: Launch): Fields;
 }
 
-const HARNESSES = TABLE.map(({ user, project, ...row }): Harness => ({
+const HARNESSES = TABLE.map(({ user, older = () => [], project, ...row }): Harness => ({
   ...row,
-  userFiles: (machine = thisMachine()) => user(foldersOf(machine)),
+  userFiles: (machine = thisMachine()) => [user, older].flatMap((files) => files(foldersOf(machine))),
   projectFiles: (root) => project.map((file) => paths.resolve(root, file)),
+  allFiles: (root) => [
+    ...[older, user].flatMap((files) => files(foldersOf(thisMachine()))).map((file) => paths.resolve(file)),
+    ...project.map((file) => paths.resolve(root, file)),
+  ],
 }));
 
 /** The names that `--harness` takes, apart from `all`. */

@@ -1,6 +1,13 @@
 // Finds and reads the files of the MCP config, and settles which file each entry comes from.
-import { type App, isFile, type Layer, readConfigFile } from '../../../../src/app/index.ts';
-import { fieldsOf, isRecord } from '../../../../src/base/index.ts';
+import {
+  type App,
+  type ImpliedValue,
+  isFile,
+  type Layer,
+  readConfigFile,
+  readTextFile,
+} from '../../../../src/app/index.ts';
+import { fieldsOf, isRecord, quote } from '../../../../src/base/index.ts';
 import type { ForeignEntry } from './foreign/foreign-entry.ts';
 import type { Scope } from './variables.ts';
 
@@ -15,9 +22,14 @@ export interface ConfigFile {
   readonly entries?: ReadonlyMap<string, ForeignEntry>;
 }
 
-interface FoundFile extends ConfigFile {
+/** Where a file is. */
+export interface FilePlace {
   readonly path: string;
+  /** The harness in whose place the file was found. Nobody chose such a file, so it need not have servers. */
+  readonly harness?: string;
 }
+
+interface FoundFile extends ConfigFile, FilePlace {}
 
 /** Other clients' config files. If the root has no `mcp.config.*`, the first of these that exists is read. */
 export const FALLBACKS = ['.mcp.json', 'mcp.json'];
@@ -26,11 +38,21 @@ export const FALLBACKS = ['.mcp.json', 'mcp.json'];
 const WORD_KEYS = ['args', 'command', 'env', 'environment', 'headers'];
 
 /** Reads the files, earliest first. An entry that a later file replaces is left out of the earlier ones. */
-export async function readFiles(app: App, again?: readonly string[]): Promise<FoundFile[]> {
-  const read = again ? (await import('./reread-file.ts')).rereadConfigFile : readConfigFile;
+export async function readFiles(
+  app: App,
+  places: readonly FilePlace[],
+  isAgain = false,
+): Promise<FoundFile[]> {
+  const read = isAgain ? (await import('./reread-file.ts')).rereadConfigFile : readConfigFile;
   const files: FoundFile[] = [];
-  for (const path of again ?? findFiles(app))
-    files.push({ ...(await interpret(await read(path, WORD_KEYS), path, app.root)), path });
+  for (const place of places) {
+    const { path, harness } = place;
+    // Some harnesses make an empty file before the user has added anything.
+    const isBlank = harness !== undefined && (await readTextFile(path)).trim() === '';
+    const layer = isBlank ? { source: path, values: {} } : await read(path, WORD_KEYS);
+    files.push({ ...(await interpret(layer, place, app.root)), ...place });
+  }
+  if (!isAgain) for (const warning of rivalries(files)) app.logger.warn(warning);
   return files.map((file, index) => withoutReplaced(file, files.slice(index + 1)));
 }
 
@@ -49,19 +71,39 @@ export function entryIn({ layer }: ConfigFile, name: string): unknown {
   return Object.hasOwn(servers, name) ? servers[name] : undefined;
 }
 
-/** Returns the paths of the config's files, earliest first. */
-export function findFiles(app: App): string[] {
-  const flagged = app.optionValues('config');
-  if (flagged.length > 0) return flagged.map((path) => paths.resolve(path));
+/** Returns the config's files, earliest first. A file that two harnesses share is read once. */
+export async function findFiles(app: App): Promise<FilePlace[]> {
+  const flagged = await app.valuesFor('config');
+  const isRepeat = ({ value, impliedBy }: ImpliedValue, index: number, all: ImpliedValue[]): boolean =>
+    impliedBy !== undefined && all.slice(index + 1).some((later) => later.value === value);
+  if (flagged) {
+    return flagged
+      .filter((...each) => !isRepeat(...each))
+      .map(({ value, impliedBy }) => ({ path: paths.resolve(value), harness: impliedBy }));
+  }
   const fallbacks = app.findsFiles ? FALLBACKS : [];
   const found = app.configFile('mcp') ?? fallbacks.map((name) => paths.join(app.root, name)).find(isFile);
-  return found === undefined ? [] : [found];
+  return found === undefined ? [] : [{ path: found }];
 }
 
-async function interpret(layer: Layer, path: string, root: string): Promise<ConfigFile> {
+async function interpret(layer: Layer, { path, harness }: FilePlace, root: string): Promise<ConfigFile> {
   if (paths.basename(path).startsWith('mcp.config.'))
     return { layer, scope: { workspace: root, folder: root } };
-  return (await import('./foreign/foreign-file.ts')).translateFile(layer, root);
+  return (await import('./foreign/foreign-file.ts')).translateFile(layer, root, harness);
+}
+
+/** Returns a warning for each name that several harnesses use, since those are different servers and one is left. */
+function rivalries(files: readonly FoundFile[]): string[] {
+  const names = new Set(
+    files.flatMap(({ harness, entries }) => (harness ? [...(entries?.keys() ?? [])] : [])),
+  );
+  return [...names].flatMap((name) => {
+    const owners = new Set(
+      files.flatMap(({ harness, entries }) => (harness && entries?.has(name) ? [harness] : [])),
+    );
+    if (owners.size < 2) return [];
+    return `MCP server ${quote(name)} is in the files of ${[...owners].join(', ')}. Only the last is used. To reach another, give --harness only its name.`;
+  });
 }
 
 /**

@@ -2,7 +2,7 @@ import { type App, isFile, matching, text } from '../../../../src/app/index.ts';
 import { type Fields, isRecord, isStrings, quote } from '../../../../src/base/index.ts';
 import { type Entry, readEntry, withType } from '../../client/index.ts';
 import { sealingKey } from '../../server/index.ts';
-import { type ConfigFile, entryIn, findFiles, readFiles, whereFrom } from './config-files.ts';
+import { type ConfigFile, entryIn, type FilePlace, findFiles, readFiles, whereFrom } from './config-files.ts';
 import { expandEntry } from './variables.ts';
 
 const paths = process.getBuiltinModule('node:path');
@@ -13,6 +13,8 @@ export interface EntrySource {
   readonly disabled: boolean;
   /** The entry with its variables not yet expanded. Absent if the entry is invalid. */
   readonly written?: Entry;
+  /** Whether it only holds the settings of an editor's extension, which has the command. */
+  readonly isExtension?: boolean;
   /** Throws if the entry cannot be used, as when a variable is not set. */
   read(): Entry;
 }
@@ -31,6 +33,8 @@ export interface LoadedConfig {
   readonly watchPaths?: readonly string[];
   /** Whether the files failed to load, so that it has no entries. Only `--watch` goes on from there. */
   readonly isBroken?: boolean;
+  /** Reads the entries of other files, which do not become part of this config. */
+  readonly readApart: (places: readonly FilePlace[]) => Promise<ReadonlyMap<string, EntrySource>>;
 }
 
 const serveEntry = matching('a loader, a path or a server', (value): value is ServeEntry => {
@@ -45,7 +49,7 @@ export async function bootConfig(app: App): Promise<LoadedConfig> {
   const { watch, 'watch-path': watchPaths } = app.options;
   // A command that restarts its server always has a list of paths, which tells it from another with a `--watch`.
   if (!isStrings(watchPaths) || !(watch === true || watchPaths.length > 0)) return readMcpConfig(app);
-  const files = findFiles(app);
+  const files = (await findFiles(app)).map(({ path }) => path);
   try {
     return { ...(await readMcpConfig(app)), watchPaths };
   } catch (error) {
@@ -53,7 +57,7 @@ export async function bootConfig(app: App): Promise<LoadedConfig> {
     const whereFrom = 'The config failed to load.';
     app.logger.warn(`${whereFrom} Waiting for a change to ${files.join(' or ')}, or to what it imports.`);
     const nothing = { serve: new Map(), entries: new Map(), stateKey: undefined, trace: undefined };
-    return { ...nothing, files, whereFrom, watchPaths, isBroken: true };
+    return { ...nothing, files, whereFrom, watchPaths, isBroken: true, readApart: apartReader(app) };
   }
 }
 
@@ -62,8 +66,24 @@ export async function bootConfig(app: App): Promise<LoadedConfig> {
  * an earlier reading, which are then read as they are now.
  */
 export async function readMcpConfig(app: App, again?: readonly string[]): Promise<LoadedConfig> {
+  if (!again) return load(app, await findFiles(app));
+  const implied = (await app.valuesFor('config')) ?? [];
+  const harnessOf = (path: string): string | undefined =>
+    implied.findLast(({ value }) => value === path)?.impliedBy;
+  return load(
+    app,
+    again.map((path) => ({ path, harness: harnessOf(path) })),
+    true,
+  );
+}
+
+function apartReader(app: App): LoadedConfig['readApart'] {
+  return async (places) => (await load(app, places)).entries;
+}
+
+async function load(app: App, places: readonly FilePlace[], isAgain = false): Promise<LoadedConfig> {
   const { root, options } = app;
-  const files = await readFiles(app, again);
+  const files = await readFiles(app, places, isAgain);
   const settings = await app.settings('mcp', ...files.map(({ layer }) => layer));
   return settings.read((all) => {
     const trace = all.get('trace', text);
@@ -81,6 +101,7 @@ export async function readMcpConfig(app: App, again?: readonly string[]): Promis
           ? paths.resolve(options.trace)
           : trace && paths.resolve(root, trace),
       whereFrom: whereFrom(files, app),
+      readApart: apartReader(app),
     };
   });
 }
@@ -112,6 +133,7 @@ function sourceOf(
     if (origins.length === 0) throw error;
     return {
       disabled,
+      isExtension: origins.every(({ isExtension }) => isExtension),
       read() {
         throw error;
       },

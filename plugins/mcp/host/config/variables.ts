@@ -15,6 +15,8 @@ export interface VariableForms {
   readonly hasBareVariables?: boolean;
   /** Whether `{file:path}` stands for that file's text. */
   readonly hasFileVariables?: boolean;
+  /** Whether `${file:path}` does. */
+  readonly hasDollarFileVariables?: boolean;
   /** The variables that, unless they are set, stand for the config file's folder or for the workspace. */
   readonly folders?: Readonly<Record<string, 'file' | 'workspace'>>;
 }
@@ -53,6 +55,7 @@ export function expandEntry(entry: Entry, { workspace, folder, forms = {} }: Sco
   function valueOf(written: string, inner: string): string {
     const place = places.get(inner);
     if (place) return place();
+    if (inner.startsWith('file:') && forms.hasDollarFileVariables) return textOfFile(written.slice(1));
     if (inner.startsWith('input:'))
       refuse(written, 'which only an editor can ask for. Use ${NAME} and set that variable.');
     const [, name, fallback] = NAMED.exec(inner) ?? [];

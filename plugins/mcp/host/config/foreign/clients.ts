@@ -30,6 +30,13 @@ const CLIENTS: readonly ForeignClient[] = [
   { name: 'claude-desktop', place: /\/claude_desktop_config\.json$/ },
   { name: 'cursor', place: /\/\.cursor\/[^/]+$/, projectFolder: '.cursor' },
   { name: 'vscode', place: /\/(\.vscode|Code[^/]*\/User)\/[^/]+$/, projectFolder: '.vscode' },
+  { name: 'windsurf', place: /\/\.codeium\/([^/]+\/)?mcp_config\.json$/, hasDollarFileVariables: true },
+  {
+    name: 'copilot',
+    place: /\/\.copilot\/mcp-config\.json$|\/\.github\/mcp\.json$/,
+    timeoutUnit: 'milliseconds',
+    hasBareVariables: true,
+  },
   {
     name: 'roo',
     place: /\/\.roo\/[^/]+$|\/rooveterinaryinc\.[^/]+\/settings\/[^/]+$|\/mcp_settings\.json$/,
@@ -77,11 +84,16 @@ const CLIENTS: readonly ForeignClient[] = [
 
 /**
  * Returns the client that a file belongs to, if that shows. The place counts before the shape, since people
- * paste entries from one client's file into another's.
+ * paste entries from one client's file into another's. A variable may have moved the file of a `harness` anywhere, so its
+ * name counts where the path says nothing.
  */
-export function clientOf(path: string, file: Fields): ForeignClient | undefined {
+export function clientOf(path: string, file: Fields, harness?: string): ForeignClient | undefined {
   const slashed = path.replaceAll('\\', '/');
-  return CLIENTS.find(({ place }) => place.test(slashed)) ?? CLIENTS.find(({ shape }) => shape?.(file));
+  return (
+    CLIENTS.find(({ place }) => place.test(slashed)) ??
+    CLIENTS.find(({ name }) => name === harness) ??
+    CLIENTS.find(({ shape }) => shape?.(file))
+  );
 }
 
 function someEntryHas(file: Fields, keys: readonly string[]): boolean {

@@ -14,6 +14,8 @@ export interface ForeignEntry {
   readonly warnings: readonly string[];
   /** The file and the key, for errors. */
   readonly place: string;
+  /** Whether it only holds the settings of one of Zed's extensions. */
+  readonly isExtension?: boolean;
   /** Why the entry cannot be used. */
   readonly fault?: ConfigError;
 }
@@ -41,7 +43,8 @@ export function translateEntry(
     const values = translate(place, { theirs, client, notes, warnings });
     // The entry is validated here too, so that an error can name the key's path in the original file.
     new Settings([{ source, values }], `${path}.`).read((keys) => readEntry('', keys));
-    return { values, notes, warnings, place };
+    const isExtension = client?.name === 'zed' && 'settings' in theirs && !values.command && !values.url;
+    return { values, notes, warnings, place, isExtension };
   } catch (fault) {
     if (!(fault instanceof ConfigError)) throw fault;
     const { disabled, enabled } = fieldsOf(given);

@@ -30,18 +30,25 @@ const LOOKALIKES = ['server'];
 /** The servers under one key, and the key's path. The path is empty for a file with no wrapper. */
 type Table = [key: string, table: unknown];
 
-/** Another client's config file, as it would be written for us. */
-export function translateFile({ source, values: content }: Layer, root: string): ForeignFile {
+/**
+ * Another client's config file, as it would be written for us. A file that was found in the place of a `harness` is
+ * that one's, and may have no servers.
+ */
+export function translateFile(
+  { source, values: content }: Layer,
+  root: string,
+  harness?: string,
+): ForeignFile {
   const isBare = hasNoWrapper(source, content);
   const values = isBare ? {} : content;
   refuseNearMisses(source, values, [...OUR_KEYS, ...TABLES], LOOKALIKES);
-  const client = clientOf(source, values);
+  const client = clientOf(source, values, harness);
   const project = client?.hasProjects ? projectOf(values, root) : {};
-  const tables: Table[] = isBare ? [['', content]] : tablesOf(values);
+  const tables: Table[] = isBare ? [['', content]] : tablesOf(values, client);
   // The project's servers come first, since they win over the user's.
   if (project.mcpServers !== undefined)
     tables.unshift([`projects[${quote(root, 500)}].mcpServers`, project.mcpServers]);
-  if (tables.length === 0 && values.serve === undefined) {
+  if (tables.length === 0 && values.serve === undefined && harness === undefined) {
     throw new ConfigError(
       `${source} has no MCP servers. Put them under "mcpServers", "servers", "context_servers", "mcp" or "mcp_servers".`,
     );
@@ -84,11 +91,13 @@ function projectOf({ projects }: Fields, root: string): Fields {
 }
 
 /** Under `mcp`, opencode keeps its servers, VS Code a `servers` of its own, and Gemini CLI only settings. */
-function tablesOf(values: Fields): Table[] {
+function tablesOf(values: Fields, client: ForeignClient | undefined): Table[] {
   const tables = TABLES.map((key): Table => [key, values[key]]);
   if (isRecord(values.mcp)) {
     const inner = Object.values(values.mcp);
-    const isTable = inner.length === 0 || inner.some(isEntry);
+    const isSwitch = (value: unknown): boolean => typeof fieldsOf(value).enabled === 'boolean';
+    const isTable =
+      inner.length === 0 || inner.some(isEntry) || (client?.name === 'opencode' && inner.some(isSwitch));
     tables.push(isTable ? ['mcp', values.mcp] : ['mcp.servers', values.mcp.servers]);
   }
   return tables.filter(([, table]) => table !== undefined);
