@@ -137,7 +137,7 @@ export class CommandLine {
   ): Invocation | string {
     const usage = `Usage: ${[this.#program, ...words, sketch.usage, '[options]'].filter(Boolean).join(' ')}`;
     const loose = parseArgs({ args: [...argv], options, strict: false, tokens: true });
-    if (loose.values.help) {
+    if (loose.values.help && loose.positionals.length - words.length < (sketch.helpsFrom ?? Infinity)) {
       const summary = sketch.summary ? `${sketch.summary}\n\n` : '';
       return `${usage}\n\n${summary}Options:\n${optionLines(options)}`;
     }

@@ -108,6 +108,8 @@ export interface SketchDefinition<Mail = unknown> {
    * `findsFiles: false` it leaves out all.
    */
   readonly readsItself?: readonly string[];
+  /** @internal With this many arguments or more, `--help` is left to the sketch, as its option `help`. */
+  readonly helpsFrom?: number;
   /** Returns the sketch. Called once the app has booted. */
   create(context: SketchContext<Mail>): Sketch<Mail> | Promise<Sketch<Mail>>;
 }
