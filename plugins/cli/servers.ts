@@ -31,7 +31,9 @@ export function allServers(app: App): NamedServer[] {
   return [...served, ...consumed.filter(({ name }) => !serve.has(name))];
 }
 
-export function findServer(app: App, name: string): NamedServer {
+/** Returns the server that a name or a URL stands for. Throws a `UsageError` for an unknown name. */
+export function findServer(app: App, word: string): NamedServer {
+  const name = app.get(ClientManager).nameFor(word);
   const servers = allServers(app);
   const found = servers.find((server) => server.name === name);
   if (found) return found;

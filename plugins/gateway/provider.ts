@@ -78,8 +78,9 @@ export function gatewayProvider(): Provider {
       clients.extend('socket', async (entry) =>
         (await import('./socket-entry.ts')).socketConnectionTo(app, entry),
       );
-      app.get(ServerRegistry).relayOnStdio = (context) => {
-        const [name = ''] = context.args;
+      app.get(ServerRegistry).relayOnStdio = (given) => {
+        const name = clients.nameFor(given.args[0] ?? '');
+        const context = { ...given, args: [name, ...given.args.slice(1)] };
         const { watchPaths } = clients.config;
         if (watchPaths)
           return import('./watch/watch-name.ts').then(({ watchName }) =>

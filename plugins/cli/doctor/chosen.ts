@@ -1,6 +1,7 @@
 // The servers that the doctor's command line asks for.
 import type { SketchContext } from '../../../src/app/index.ts';
 import { ConfigError, quote, unknownName, UsageError } from '../../../src/base/index.ts';
+import { ClientManager } from '../../mcp/index.ts';
 import { bareEntry } from '../../mcp/internal.ts';
 import { allServers } from '../servers.ts';
 import type { Candidate } from './harness-servers.ts';
@@ -14,7 +15,7 @@ export async function targetsOf({ app, args, trailing }: SketchContext): Promise
   if (args.length > (trailing.length || 1)) throw new UsageError(FORMS);
   if (command !== undefined) return [adHoc(command, rest)];
 
-  const [wanted] = args;
+  const [wanted] = args.map((word) => app.get(ClientManager).nameFor(word));
   const harnesses = app.optionValues('harness');
   const servers: Candidate[] = [
     ...(harnesses.length > 0

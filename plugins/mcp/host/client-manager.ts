@@ -33,6 +33,7 @@ import type { EntrySource, LoadedConfig } from './config/read-config.ts';
 import { Departures } from './departures.ts';
 import { Followers } from './followers.ts';
 import type { Trace } from './trace.ts';
+import { entryAt } from './url-entry.ts';
 
 /** Makes the transport for one run of a server, not yet started. */
 export type TransportCreator = (entry: Entry) => Awaitable<Transport>;
@@ -253,6 +254,17 @@ export class ClientManager extends Emitter<ManagerEvents> {
   /** @internal The entry, with its variables expanded. Throws if it cannot be used. */
   entry(name: string): Entry {
     return this.#source(name).read();
+  }
+
+  /**
+   * @internal Returns the name that a word of the command line stands for, which is safe to print. A URL that no entry
+   * has becomes an entry. Only commands call this, so that a name which a program was sent never reaches the network.
+   */
+  nameFor(word: string): string {
+    const entry = entryAt(word, this.#config);
+    if (entry && !this.#entries.has(entry.name))
+      this.#entries.set(entry.name, { disabled: entry.disabled, written: entry, read: () => entry });
+    return entry?.name ?? word;
   }
 
   /** @internal The client of an entry that is not in the config. */
