@@ -13,8 +13,17 @@ import { Shape } from '../schema/shape.ts';
 import { signature, typeName } from '../schema/signature.ts';
 import { typedList, typedValue } from '../schema/typed-value.ts';
 
-/** Arguments as they were written: one JSON object, or the texts given for each key. */
-export type Written = { json: Fields } | { pairs: ReadonlyMap<string, readonly string[]> };
+/** One value of a `key=value` pair. */
+export interface Given {
+  readonly text: string;
+  /** Whether it was written `key:=@…`, so that it names no file. */
+  readonly isLiteral?: boolean;
+  /** The `@file` that the text was read from. Errors show this, since the text may be long or secret. */
+  readonly source?: string;
+}
+
+/** Arguments as they were written: one JSON object, or the values given for each key. */
+export type Written = { json: Fields } | { pairs: ReadonlyMap<string, readonly Given[]> };
 
 /**
  * Parses the arguments on the command line. It needs no schema, so a syntax error is reported before any
@@ -29,12 +38,12 @@ export function readWords(words: readonly string[]): Written {
       throw new UsageError(`The arguments are not valid JSON: ${printable(messageOf(error))}`);
     }
   }
-  const pairs = new Map<string, string[]>();
+  const pairs = new Map<string, Given[]>();
   for (const word of words) {
-    const [, key, text = ''] = /^([^={][^=]*)=(.*)$/s.exec(word) ?? [];
+    const [, key, colon, text = ''] = /^([^={][^=]*?)(:(?==@))?=(.*)$/s.exec(word) ?? [];
     if (key === undefined)
       throw new UsageError(`Expected key=value, or one JSON object in quotes, but got ${quote(word)}.`);
-    pairs.set(key, [...(pairs.get(key) ?? []), text]);
+    pairs.set(key, [...(pairs.get(key) ?? []), { text, isLiteral: colon !== undefined }]);
   }
   return { pairs };
 }
@@ -63,16 +72,24 @@ export function argumentsFor(tool: Tool, written: Written, warn: (message: strin
   if (missing.length > 0) throw refusal(`Missing ${missing.map((key) => quote(key)).join(', ')}.`);
   if ('json' in written) return written.json;
 
-  const values = [...written.pairs].map(([key, texts]) => {
+  const values = [...written.pairs].map(([key, given]) => {
     const property = properties.get(key) ?? shape.others;
+    const texts = given.map((each) => textFor(each, property));
     const takesList = property.types.includes('array');
     if (texts.length > 1 && !takesList) throw refusal(`${quote(key)} takes one value, not ${texts.length}.`);
     let value = texts.length === 1 ? typedValue(texts.join(''), property) : undefined;
     if (value === undefined && takesList) value = typedList(texts, property);
     if (value !== undefined) return [key, value] as const;
-    throw refusal(
-      `${quote(key)} takes ${typeName(property)}, not ${texts.map((text) => quote(text)).join(', ')}.`,
-    );
+    const shown = given.map(({ text, source }) => (source ? `the text of ${quote(source)}` : quote(text)));
+    throw refusal(`${quote(key)} takes ${typeName(property)}, not ${shown.join(', ')}.`);
   });
   return Object.fromEntries(values);
+}
+
+/** A file ends with a line end, which belongs to free text but not to a number, a flag or a choice. */
+function textFor({ text, source }: Given, property: Shape): string {
+  if (source === undefined) return text;
+  const { types, choices } = property.types.join() === 'array' ? property.items : property;
+  const isFreeText = types.length === 0 || types.includes('string');
+  return isFreeText && !choices.includes(text.trim()) ? text : text.trim();
 }

@@ -1,55 +1,41 @@
 import type { Sketch, SketchContext } from '../../../src/app/index.ts';
-import { printable, quote, unknownName, UsageError, writeStderr } from '../../../src/base/index.ts';
-import type { CallToolResult } from '../../mcp/index.ts';
+import { quote, writeStderr } from '../../../src/base/index.ts';
+import type { Tool } from '../../mcp/index.ts';
 import { painter } from '../output/paint.ts';
-import { StatusLine } from '../output/status-line.ts';
-import { findServer } from '../servers.ts';
+import { jsonText } from '../output/text.ts';
+import { helpOf } from '../schema/help.ts';
 import { task } from '../task.ts';
-import { argumentsFor, readWords, type Written } from './arguments.ts';
-import { elicitor } from './elicitation.ts';
+import { argumentsFor } from './arguments.ts';
+import { destinationOf, named, type Reached, withServer, writtenOf } from './request.ts';
 import { printResult } from './result.ts';
-import { SaveFolder } from './save-folder.ts';
 
 /** `mcp:call <name> <tool> [key=value… | JSON]` */
 export function call(context: SketchContext): Sketch {
-  const { args, options, stdout } = context;
+  const { app, args, options, stdout } = context;
+  const [, name = ''] = args;
+  const find = async ({ client, listing }: Reached): Promise<Tool> =>
+    named('tool', name, await client.listTools(listing));
+
   return task(context, async (signal) => {
-    const written = readWords(args.slice(2));
-    const folder = typeof options.save === 'string' ? new SaveFolder(options.save) : undefined;
-    const result = await callTool(context, written, signal);
-    printResult(result, { stdout, folder, json: options.json === true });
-    if (result.isError !== true) return 0;
-    writeStderr(`${painter(process.stderr)('red', `The tool ${quote(args[1])} reported an error.`)}\n`);
+    if (options.help) {
+      const tool = await withServer(context, signal, find);
+      stdout.write(`${options.json ? jsonText(tool) : helpOf(tool, painter(process.stdout))}\n`);
+      return 0;
+    }
+    const written = await writtenOf(context, signal);
+    const destination = destinationOf(context);
+    const result = await withServer(context, signal, async (reached) => {
+      const values = argumentsFor(await find(reached), written, (message) => app.logger.warn(message));
+      return reached.client.callTool(name, values, reached.begin(`Calling ${name}`));
+    });
+    const { content, structuredContent, isError } = result;
+    printResult(result, content, destination);
+    // Structured content is printed only if there is no text, since the specification asks for a text block
+    // that repeats it.
+    if (!destination.json && structuredContent !== undefined && !content.some(({ type }) => type === 'text'))
+      stdout.write(`${jsonText(structuredContent)}\n`);
+    if (isError !== true) return 0;
+    writeStderr(`${painter(process.stderr)('red', `The tool ${quote(name)} reported an error.`)}\n`);
     return 1;
   });
-}
-
-async function callTool(
-  { app, loop, args }: SketchContext,
-  written: Written,
-  signal: AbortSignal,
-): Promise<CallToolResult> {
-  const [name = '', toolName = ''] = args;
-  const server = findServer(app, name);
-  const status = new StatusLine(loop, signal);
-  try {
-    status.show(`Starting ${printable(name)}`);
-    const client = await server.open({ onElicit: elicitor(name, status, signal) });
-    if (server.section === 'serve')
-      client.on('stderr', (line) => status.aside(async () => writeStderr(`${line}\n`)));
-    await client.ready();
-    const tools = await client.listTools({ signal, timeout: server.entry().startTimeout });
-    status.clear();
-    const tool = tools.find((each) => each.name === toolName);
-    const known = tools.map((each) => each.name);
-    if (!tool) throw new UsageError(unknownName('tool', toolName, known));
-    const values = argumentsFor(tool, written, (message) => app.logger.warn(message));
-    status.show(`Calling ${printable(toolName)}`);
-    return await client.callTool(toolName, values, {
-      signal,
-      onProgress: (each) => status.showProgress(each),
-    });
-  } finally {
-    status.end();
-  }
 }

@@ -1,31 +1,29 @@
 import type { Writable } from 'node:stream';
 import { printable, quote, writeStderr } from '../../../src/base/index.ts';
-import type { CallToolResult, Content } from '../../mcp/index.ts';
+import type { Content } from '../../mcp/index.ts';
 import { isContent } from '../../mcp/internal.ts';
 import { painter } from '../output/paint.ts';
 import { jsonText, safeLines } from '../output/text.ts';
 import type { Binary, SaveFolder } from './save-folder.ts';
 
-interface Destination {
+/** Where and how a command prints its result. */
+export interface Destination {
   readonly stdout: Writable;
   readonly folder: SaveFolder | undefined;
   readonly json: boolean;
 }
 
-export function printResult(result: CallToolResult, { stdout, folder, json }: Destination): void {
+/** Prints the `blocks` of a result, or with `--json` the whole of it. Either way, `--save` keeps the binary ones. */
+export function printResult(result: unknown, blocks: readonly unknown[], destination: Destination): void {
+  const { stdout, folder, json } = destination;
   const print = (text: string): void => void stdout.write(text.endsWith('\n') ? text : `${text}\n`);
-  const { content, structuredContent } = result;
   if (json) {
     print(jsonText(result));
-    const binaries = content.filter(isContent).flatMap((block) => binaryOf(block) ?? []);
+    const binaries = blocks.filter(isContent).flatMap((block) => binaryOf(block) ?? []);
     if (folder) for (const binary of binaries) writeStderr(`${summary(binary, folder)}\n`);
     return;
   }
-  for (const block of content) print(shown(block, folder));
-  // Structured content is printed only if there is no text, since the specification asks for a text block
-  // that repeats it.
-  const hasText = content.some(({ type }) => type === 'text');
-  if (structuredContent !== undefined && !hasText) print(jsonText(structuredContent));
+  for (const block of blocks) print(shown(block, folder));
 }
 
 /** A pipe gets text exactly as it came. */

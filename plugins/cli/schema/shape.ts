@@ -52,6 +52,13 @@ export class Shape {
     return isStrings(required) ? required : [];
   }
 
+  /** The properties that each branch with properties requires, which suits a value that may also be `null`. */
+  get requiredOfObjects(): string[] {
+    const objects = this.#branches.filter(({ properties }) => properties !== undefined);
+    const [first = [], ...others] = objects.map(({ required }) => (isStrings(required) ? required : []));
+    return first.filter((key) => others.every((required) => required.includes(key)));
+  }
+
   keyword(name: string): unknown {
     return this.#values(name)[0];
   }

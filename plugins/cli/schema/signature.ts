@@ -2,7 +2,7 @@ import { printable, quote } from '../../../src/base/index.ts';
 import type { Tool } from '../../mcp/index.ts';
 import { Shape, typeOf } from './shape.ts';
 
-const MAX_CHOICES = 12;
+export const MAX_CHOICES = 12;
 const MAX_DEPTH = 3;
 
 /** `search(query: string, limit?: integer = 10)` */
