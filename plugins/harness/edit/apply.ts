@@ -39,7 +39,7 @@ export function applyEdit(before: Version, edit: Edit, { format, isAscii }: Dial
   if (isSame(expected, before.values)) return before;
 
   const literal: Literal = (value) => {
-    if (!(value instanceof Moved)) return writeScalar(value, isAscii);
+    if (!(value instanceof Moved)) return writeScalar(value, format, isAscii);
     const source = document.find(value.from);
     if (!source) throw new Refusal(`${showPath(value.from)} is not written in one piece`);
     return before.text.slice(source.start, source.end);
@@ -106,10 +106,10 @@ function toItem(item: string | { readonly from: KeyPath }): string | Moved {
 }
 
 /** Writes a string, number or boolean in the form that JSON and TOML share. TOML also wants DEL escaped. */
-function writeScalar(value: unknown, isAscii: boolean): string | undefined {
+function writeScalar(value: unknown, format: Format, isAscii: boolean): string | undefined {
   if (value === null || value === undefined) return undefined;
   return JSON.stringify(value).replace(isAscii ? /[^ -~]/gu : /\x7f/g, (character) =>
-    character.replace(/[^]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`),
+    format.escape(character),
   );
 }
 

@@ -1,5 +1,5 @@
 // JSON with comments and trailing commas. jsonc-parser's `modify` lays out neighbours anew, so only its tree is used.
-import { type Node, parse, type ParseError, parseTree } from 'jsonc-parser';
+import type { Node, ParseError } from 'jsonc-parser';
 import { isList } from '../../../src/base/index.ts';
 import { closeBraces, insertItems, openBraces, removeItem } from './brackets.ts';
 import { entriesOf, isTable, type KeyPath, Refusal, showPath, startsWith } from './edits.ts';
@@ -18,33 +18,38 @@ import {
   type Value,
 } from './source.ts';
 
-/** Edits JSON. */
-export const json: Format = {
-  complete(text) {
-    if (skipBlank(text, 0) < text.length) return text;
-    const end = lineEndOf(text);
-    return `${text}${isLineEnd(text, text.length - 1) ? '' : end}{}${end}`;
-  },
-  parse(text) {
-    try {
-      return JSON.parse(text);
-    } catch (error) {
-      const errors: ParseError[] = [];
-      const value: unknown = parse(text, errors, { allowTrailingComma: true });
-      if (errors.length > 0) throw error;
-      return value;
-    }
-  },
-  scan: (text, literal) => new JsonDocument(text, literal),
-};
+/** Loads what edits JSON. */
+export async function loadJson(): Promise<Format> {
+  const { parse, parseTree } = await import('jsonc-parser');
+  return {
+    escape: (character) =>
+      character.replace(/[^]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`),
+    complete(text) {
+      if (skipBlank(text, 0) < text.length) return text;
+      const end = lineEndOf(text);
+      return `${text}${isLineEnd(text, text.length - 1) ? '' : end}{}${end}`;
+    },
+    parse(text) {
+      try {
+        return JSON.parse(text);
+      } catch (error) {
+        const errors: ParseError[] = [];
+        const value: unknown = parse(text, errors, { allowTrailingComma: true });
+        if (errors.length > 0) throw error;
+        return value;
+      }
+    },
+    scan: (text, literal) =>
+      new JsonDocument(text, literal, parseTree(text, [], { allowTrailingComma: true })),
+  };
+}
 
 class JsonDocument implements Document {
   readonly #text: string;
   readonly #literal: Literal;
   readonly #root: Value;
 
-  constructor(text: string, literal: Literal) {
-    const tree = parseTree(text, [], { allowTrailingComma: true });
+  constructor(text: string, literal: Literal, tree: Node | undefined) {
     if (!tree) throw new Refusal('it holds no JSON');
     this.#text = text;
     this.#literal = literal;

@@ -5,6 +5,8 @@ import { applyEdit, type Version } from './apply.ts';
 import { clearLitter, readSnapshot, replaceFile } from './disk.ts';
 import { type Edit, Refusal } from './edits.ts';
 import { decode } from './encoding.ts';
+import { loadJson } from './json.ts';
+import { loadToml } from './toml.ts';
 
 /** A JSON or TOML file as it was when it was opened. */
 export interface EditableFile {
@@ -64,7 +66,7 @@ async function open(
   const read = readSnapshot(path);
   if (!read.bytes && !create) throw new Refusal('there is no such file', 'Check the path.');
   const decoded = await decode(read.bytes ?? Buffer.alloc(0));
-  const format = /\.toml$/i.test(path) ? (await import('./toml.ts')).toml : (await import('./json.ts')).json;
+  const format = await (/\.toml$/i.test(path) ? loadToml() : loadJson());
   const text = format.complete(decoded.text);
   const values = await parseText(text, path);
   if (!isRecord(values)) throw new Refusal('its content is not an object', 'Check that it is a config file.');

@@ -34,6 +34,8 @@ export interface Document {
 
 /** What editing needs of JSON or TOML. */
 export interface Format {
+  /** Returns one character as an escape in a string. */
+  escape(character: string): string;
   /** Returns `text` with what an empty document needs before a key can be added. */
   complete(text: string): string;
   /** Parses a text whose lines end in `\n`, and throws if it is not valid. */

@@ -1,9 +1,9 @@
 // Locates the tables, keys and values of TOML. smol-toml has accepted the text, so nothing is checked here.
-import { parse } from 'smol-toml';
 import { type KeyPath, Refusal } from './edits.ts';
 import { type Item, skip, skipBlank, skipSpaces, type Span, type Value } from './source.ts';
 
 const STRING = /"""(?:\\[^]|[^\\])*?"{3,5}|'''[^]*?'{3,5}|"(?:\\.|[^"\\])*"|'[^']*'/y;
+const ESCAPES: Record<string, string> = { b: '\b', e: '\x1b', f: '\f', n: '\n', r: '\r', t: '\t' };
 const BARE_KEY = /[\w-]+/y;
 /** A number, a boolean or a date, which may have a space before its time. */
 const BARE_VALUE = /[\w.:+-]+(?: \d\d:[\w.:+-]+)?/y;
@@ -51,11 +51,19 @@ function scanKey(text: string, at: number): { key: string[]; end: number } {
     const start = skipSpaces(text, at);
     const end = endOfToken(text, start, BARE_KEY);
     const written = text.slice(start, end);
-    key.push(/^["']/.test(written) ? Object.keys(parse(`${written} = 0`)).join('') : written);
+    key.push(/^["']/.test(written) ? unquote(written) : written);
     at = skipSpaces(text, end);
     if (text[at] !== '.') return { key, end: at };
     at++;
   }
+}
+
+function unquote(key: string): string {
+  const inner = key.slice(1, -1);
+  if (key.startsWith("'")) return inner;
+  return inner.replace(/\\(x..|u.{4}|U.{8}|.)/g, (_, code: string) =>
+    code.length > 1 ? String.fromCodePoint(Number.parseInt(code.slice(1), 16)) : (ESCAPES[code] ?? code),
+  );
 }
 
 function scanPair(text: string, start: number): Item {

@@ -1,5 +1,4 @@
 // Changes TOML. A table may be spread over headers and dotted keys, so it has no one span.
-import { parse } from 'smol-toml';
 import { isList } from '../../../src/base/index.ts';
 import { insertItems, removeItem } from './brackets.ts';
 import { entriesOf, isTable, type KeyPath, Refusal, startsWith } from './edits.ts';
@@ -24,12 +23,16 @@ import { scanSections, type Section } from './toml-scanner.ts';
 /** A new table gets a header down to this depth, as in `[mcp_servers.name]`. A deeper one is written inline. */
 const HEADER_DEPTH = 2;
 
-/** Edits TOML. */
-export const toml: Format = {
-  complete: (text) => text,
-  parse: (text) => parse(text),
-  scan: (text, literal) => new TomlDocument(text, literal),
-};
+/** Loads what edits TOML. */
+export async function loadToml(): Promise<Format> {
+  const { parse } = await import('smol-toml');
+  return {
+    escape: (character) => `\\U${(character.codePointAt(0) ?? 0).toString(16).padStart(8, '0')}`,
+    complete: (text) => text,
+    parse: (text) => parse(text),
+    scan: (text, literal) => new TomlDocument(text, literal),
+  };
+}
 
 class TomlDocument implements Document {
   readonly #text: string;
