@@ -26,6 +26,21 @@ const INLINED = [
 /** A user's bundler cannot turn these into an ES module that loads. Each is inlined in the chunk that uses it. */
 const CONVERTED = ['cross-spawn', 'jsonc-parser', 'write-file-atomic'];
 const STARTERS = ['src/index.ts', 'plugins/mcp/index.ts', 'plugins/stdio/index.ts', 'plugins/cli/bin.ts'];
+/** The module that returns the source of the background process. The bundle has that source in it, as text. */
+const PROGRAM = join(root, 'plugins/share/client/program.ts');
+const BUILTINS = {
+  name: 'builtins',
+  transform: (code, id) => (packageFolderOf(id) ? withoutRequire(code) : null),
+};
+const COMMON = {
+  cwd: root,
+  platform: 'node',
+  // The `main` of jsonc-parser hides its imports from every bundler.
+  resolve: { alias: { 'jsonc-parser': join(root, 'node_modules/jsonc-parser/lib/esm/main.js') } },
+  transform: { target: 'node20.19', define: { __filename: 'import.meta.url' } },
+  // Otherwise whoever imports one name through a folder's face would load all that the face exports.
+  treeshake: { moduleSideEffects: false },
+};
 
 // Beside dist/, so that the paths in source maps hold after the move.
 const staging = fs.mkdtempSync(join(dirname(out), '.dist-'));
@@ -61,11 +76,11 @@ async function bundle() {
     .map((target) => relative(dist, join(root, target)))
     .map((file) => [file.replace(/\.js$/, '').replaceAll(sep, '/'), sourceOf(file)])
     .filter(([, source]) => fs.existsSync(source));
+  const background = await bundleBackground(build);
   const run = (groups, write) =>
     build({
-      cwd: root,
+      ...COMMON,
       input: Object.fromEntries(entries),
-      platform: 'node',
       external: (id, importer = '') =>
         isBuiltin(id) ||
         !(
@@ -74,15 +89,15 @@ async function bundle() {
           isIn([...INLINED, ...CONVERTED], id) ||
           packageFolderOf(importer)
         ),
-      // The `main` of jsonc-parser hides its imports from every bundler.
-      resolve: { alias: { 'jsonc-parser': join(root, 'node_modules/jsonc-parser/lib/esm/main.js') } },
       plugins: [
-        { name: 'builtins', transform: (code, id) => (packageFolderOf(id) ? withoutRequire(code) : null) },
+        BUILTINS,
+        {
+          name: 'background',
+          load: (id) =>
+            id === PROGRAM ? `export const program = () => ${JSON.stringify(background.code)};` : null,
+        },
       ],
       preserveEntrySignatures: 'strict',
-      transform: { target: 'node20.19', define: { __filename: 'import.meta.url' } },
-      // Otherwise whoever imports one name through a folder's face would load all that the face exports.
-      treeshake: { moduleSideEffects: false },
       write,
       output: {
         dir: staging,
@@ -103,7 +118,23 @@ async function bundle() {
   const { output } = await run([{ name: 'core', test: isCore }], true);
   removeEmptyChunks();
   inlineHelpers();
-  return output.flatMap(({ moduleIds = [] }) => moduleIds);
+  return [...output, background].flatMap(({ moduleIds = [] }) => moduleIds);
+}
+
+/** Returns the background process as one chunk that needs no file. The packages that it leaves out are never loaded there. */
+async function bundleBackground(build) {
+  const packages = [...INLINED, 'cross-spawn', 'write-file-atomic'];
+  const { output } = await build({
+    ...COMMON,
+    input: join(root, 'plugins/share/background/main.ts'),
+    external: (id, importer = '') =>
+      isBuiltin(id) ||
+      !(id.startsWith('.') || isAbsolute(id) || isIn(packages, id) || packageFolderOf(importer)),
+    plugins: [BUILTINS],
+    write: false,
+    output: { format: 'esm', codeSplitting: false, comments: false, minify: { mangle: false } },
+  });
+  return output[0];
 }
 
 /** Packages require Node's own modules. The usual `createRequire` would not survive a user's bundler. */

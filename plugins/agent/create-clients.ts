@@ -1,8 +1,8 @@
 import { anObject, App, callback, check, Settings, text } from '../../src/app/index.ts';
 import type { Logger } from '../../src/base/index.ts';
-import { gatewayProvider } from '../gateway/index.ts';
 import { httpProvider } from '../http/index.ts';
 import { ClientManager, type ClientOptions, type McpConfig } from '../mcp/index.ts';
+import { shareProvider } from '../share/index.ts';
 import { followTasks } from '../tasks/index.ts';
 
 /** The servers of `createClients()`, and the options that all their clients get. */
@@ -44,7 +44,7 @@ export async function createClients(options: CreateClientsOptions = {}): Promise
   });
   const { mcpServers: _, configFile, logger, ...clientOptions } = options;
   const app = new App({ root: process.cwd(), logger, configFiles: { mcp: configFile }, findsFiles: false });
-  await app.register(gatewayProvider()).register(httpProvider()).boot();
+  await app.register(shareProvider()).register(httpProvider()).boot();
   try {
     const clients = app.get(ClientManager).use(followTasks());
     await clients.standAlone(settings, clientOptions, () => app.close());

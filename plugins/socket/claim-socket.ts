@@ -4,16 +4,19 @@ import { connect, type Server } from 'node:net';
 import { dirname } from 'node:path';
 import { codeOf, ExplainedError, messageOf, printable } from '../../src/base/index.ts';
 import { type Loop, sleep } from '../../src/loop/index.ts';
+import { isPipe } from './socket-path.ts';
 
 /** A lock is held for milliseconds, so one that outlasts this many tries was left by a process that died. */
 const LOCK_TRIES = 100;
 const LOCK_PAUSE = 50;
+const TAKEN = 'another process serves there. Use that one, or choose another path';
 
 /**
  * Makes `server` listen at `path`, for this user alone. A stale socket is removed, but a live one or an
  * ordinary file is not.
  */
 export async function claimSocket(server: Server, path: string, loop: Loop): Promise<void> {
+  if (isPipe(path)) return claimPipe(server, path);
   // Without the lock, two gateways could both find the socket stale, and the second would remove the first's
   // new socket.
   const lock = `${path}.lock`;
@@ -30,6 +33,14 @@ export async function claimSocket(server: Server, path: string, loop: Loop): Pro
   } catch (error) {
     throw new ExplainedError(`Cannot serve on ${printable(path)}: ${messageOf(error)}.`, { cause: error });
   }
+}
+
+/** A named pipe ends with its process, so none is ever stale. */
+async function claimPipe(server: Server, path: string): Promise<void> {
+  await once(server.listen({ path, exclusive: true }), 'listening').catch((error: unknown) => {
+    const why = codeOf(error) === 'EADDRINUSE' ? TAKEN : messageOf(error);
+    throw new ExplainedError(`Cannot serve on ${printable(path)}: ${why}.`, { cause: error });
+  });
 }
 
 async function takeLock(lock: string, loop: Loop): Promise<void> {
@@ -52,8 +63,7 @@ async function clearIfStale(path: string): Promise<void> {
   const probe = connect(path);
   const refusal = await once(probe, 'connect').then(() => undefined, codeOf);
   probe.destroy();
-  if (refusal !== 'ECONNREFUSED')
-    throw new Error('another process serves there. Use that one, or choose another path');
+  if (refusal !== 'ECONNREFUSED') throw new Error(TAKEN);
   unlinkSync(path);
 }
 

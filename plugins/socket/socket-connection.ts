@@ -1,9 +1,10 @@
-import { once } from 'node:events';
-import { Socket } from 'node:net';
-import { codeOf, ignore, messageOf, printable } from '../../src/base/index.ts';
+import type { Socket } from 'node:net';
+import { codeOf, messageOf, printable } from '../../src/base/index.ts';
 import { Loop, type SourceHandle, type Wake, within } from '../../src/loop/index.ts';
 import { ConnectionError, type Message } from '../mcp/index.ts';
 import { BaseTransport, LenientReader, Outbox } from '../mcp/plugin.ts';
+import { reach } from './reach.ts';
+import { secretFor } from './user-secret.ts';
 
 export interface SocketConnectionOptions {
   loop?: Loop;
@@ -21,9 +22,9 @@ export class SocketConnection extends BaseTransport {
   readonly #shown: string;
   readonly #loop: Loop;
   readonly #maxQueuedBytes: number | undefined;
-  readonly #socket = new Socket().on('error', ignore);
   readonly #outbox = new Outbox(() => this.#handle?.refresh());
   readonly #reader: LenientReader;
+  #socket: Socket | undefined;
   #handle: SourceHandle | undefined;
   #paused = false;
 
@@ -38,7 +39,7 @@ export class SocketConnection extends BaseTransport {
     this.#maxQueuedBytes = maxQueuedBytes;
     this.#reader = new LenientReader(
       {
-        message: (message) => this.emit('message', message),
+        message: (message) => this.receive(message),
         error: (error) => this.emit('error', error),
         fatal: (error) => void this.end(error),
       },
@@ -60,14 +61,34 @@ export class SocketConnection extends BaseTransport {
     this.#handle?.refresh();
   }
 
-  /** Connecting needs no timeout, since a local socket accepts or refuses at once. */
-  protected async open(): Promise<void> {
-    await once(this.#socket.connect(this.#path), 'connect').catch((error: unknown) => {
+  /** Resolves to a socket on which only messages follow. `signal` aborts when the connection is closed. */
+  protected async connect(_signal: AbortSignal): Promise<Socket> {
+    try {
+      return await reach(this.#path, this.#loop, await secretFor(this.#path));
+    } catch (error) {
       const facts = { hint: this.#whyUnreachable(error), cause: error };
       throw new ConnectionError('SPAWN_FAILED', `could not be reached at ${this.#shown}`, facts);
-    });
-    this.#outbox.attach(this.#socket);
-    this.#handle = this.#loop.add({ wakes: () => this.#wakes(), woke: () => this.#woke() });
+    }
+  }
+
+  protected receive(message: Message): void {
+    this.emit('message', message);
+  }
+
+  /** Returns the cause of a close that the other end made. */
+  protected hangUpError(cause: Error | undefined): ConnectionError {
+    const hint = 'The process that served it has stopped, or has dropped this client.';
+    return new ConnectionError('CLOSED', `closed the socket ${this.#shown}`, { hint, cause });
+  }
+
+  protected async open(): Promise<void> {
+    const closing = new AbortController();
+    this.on('closing', () =>
+      closing.abort(new ConnectionError('CLOSED', 'was closed before it had started')),
+    );
+    const socket = (this.#socket = await this.connect(closing.signal));
+    this.#outbox.attach(socket);
+    this.#handle = this.#loop.add({ wakes: () => this.#wakes(socket), woke: () => this.#woke(socket) });
   }
 
   protected write(message: Message): void {
@@ -77,27 +98,22 @@ export class SocketConnection extends BaseTransport {
   protected async release(): Promise<void> {
     await within(this.#loop, FLUSH_TIMEOUT, this.#outbox.flushed());
     this.#handle?.remove();
-    this.#socket.destroy();
+    this.#socket?.destroy();
   }
 
-  #wakes(): Wake[] {
-    const stream = this.#socket;
+  #wakes(stream: Socket): Wake[] {
     const wakes: Wake[] = this.#paused || this.state !== 'started' ? [] : [{ kind: 'readable', stream }];
     return this.congested ? [...wakes, { kind: 'writable', stream }] : wakes;
   }
 
-  #woke(): void {
+  #woke(socket: Socket): void {
     if (this.#outbox.relieve()) this.emit('writable');
     if (this.#paused || this.state !== 'started') return;
-    const chunk: unknown = this.#socket.read();
+    const chunk: unknown = socket.read();
     if (Buffer.isBuffer(chunk)) return this.#reader.push(chunk);
-    if (this.#socket.readable) return;
+    if (socket.readable) return;
     this.#reader.end();
-    const facts = {
-      hint: 'The process that served it has stopped, or has dropped this client.',
-      cause: this.#socket.errored ?? undefined,
-    };
-    void this.end(new ConnectionError('CLOSED', `closed the socket ${this.#shown}`, facts));
+    void this.end(this.hangUpError(socket.errored ?? undefined));
   }
 
   #whyUnreachable(error: unknown): string {

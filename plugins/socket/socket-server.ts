@@ -1,125 +1,29 @@
-import { createServer, type Socket } from 'node:net';
-import { defaultLogger, ignore, type Logger, MemoryAccount } from '../../src/base/index.ts';
+import { defaultLogger } from '../../src/base/index.ts';
 import { Loop } from '../../src/loop/index.ts';
-import { ConnectionError, type Message, type SendContext } from '../mcp/index.ts';
-import { BaseTransport, StreamServerTransport } from '../mcp/plugin.ts';
-import { claimSocket } from './claim-socket.ts';
-import { SocketPeer } from './socket-peer.ts';
+import { SocketListener } from './socket-listener.ts';
+import { SocketPeers, type SocketPeersOptions } from './socket-peers.ts';
+import { secretFor } from './user-secret.ts';
 
-export interface SocketServerOptions {
-  loop?: Loop;
-  logger?: Logger;
-  maxLineBytes?: number;
-}
-
-const MAX_PEERS = 1000;
-/** How long a peer that is not reading may hold up the end of the server. */
-const CLOSE_TIMEOUT = 2000;
-
-/** Serves many processes on a local socket, one message a line. A peer that lags holds up only itself. */
-export class SocketServer extends BaseTransport {
+/** Serves this user's processes on a local socket or a named pipe. */
+export class SocketServer extends SocketPeers {
   readonly #path: string;
-  readonly #loop: Loop;
-  readonly #logger: Logger;
-  readonly #maxLineBytes: number | undefined;
-  readonly #server = createServer({ allowHalfOpen: true, pauseOnConnect: true }, (socket) =>
-    this.#accept(socket),
-  );
-  readonly #peers = new Map<unknown, SocketPeer>();
-  readonly #account: MemoryAccount;
-  #accepted = 0;
-  #paused = false;
+  readonly #listener: SocketListener;
 
   constructor(
     path: string,
-    { loop = new Loop(), logger = defaultLogger, maxLineBytes }: SocketServerOptions = {},
+    { loop = new Loop(), logger = defaultLogger, maxLineBytes }: SocketPeersOptions = {},
   ) {
-    super(logger);
+    super({ loop, logger, maxLineBytes });
     this.#path = path;
-    this.#loop = loop;
-    this.#logger = logger;
-    this.#maxLineBytes = maxLineBytes;
-    this.#account = new MemoryAccount(loop, logger, maxLineBytes);
-    this.on('closing', () => this.pause());
+    this.#listener = new SocketListener(loop, logger);
   }
 
-  /**
-   * True only while every peer reads too slowly, since pausing the server then delays no peer that could keep
-   * up.
-   */
-  get congested(): boolean {
-    for (const { lines } of this.#peers.values()) if (!lines.congested) return false;
-    return this.#peers.size > 0;
+  protected override async open(): Promise<void> {
+    await this.#listener.listen(this.#path, await secretFor(this.#path), (socket) => this.accept(socket));
   }
 
-  pause(): void {
-    this.#setPaused(true);
+  protected override release(): Promise<void> {
+    this.#listener.close();
+    return super.release();
   }
-
-  resume(): void {
-    this.#setPaused(this.state !== 'started');
-  }
-
-  protected async open(): Promise<void> {
-    this.#server.maxConnections = MAX_PEERS;
-    await claimSocket(this.#server, this.#path, this.#loop);
-    this.#server.on('error', (error) =>
-      this.#logger.warn(`The socket could not take a peer: ${error.message}`),
-    );
-    this.#server.on('drop', () =>
-      this.#logger.warn(`Turned a peer away: ${MAX_PEERS} are connected, which is the limit.`),
-    );
-  }
-
-  protected write(message: Message, context?: SendContext): void {
-    const peer = this.#peers.get(context?.peer);
-    if (!peer) throw new ConnectionError('CLOSED', 'is disconnected');
-    peer.send(message);
-  }
-
-  protected async release(): Promise<void> {
-    const peers = [...this.#peers.values()];
-    const timer = this.#loop.after(CLOSE_TIMEOUT, () => peers.forEach(({ socket }) => socket.destroy()));
-    this.#server.close();
-    await Promise.all(peers.map(({ lines }) => lines.close()));
-    timer.cancel();
-  }
-
-  #accept(socket: Socket): void {
-    const peer = ++this.#accepted;
-    const lines = new StreamServerTransport({
-      loop: this.#loop,
-      input: socket,
-      output: socket,
-      maxLineBytes: this.#maxLineBytes,
-    });
-    const served = new SocketPeer(socket, lines, this.#account);
-    this.#peers.set(peer, served);
-    lines.on('message', (message, origin) => this.emit('message', message, { ...origin, peer }));
-    lines.on('error', (error, origin) => this.emit('error', error, { ...origin, peer }));
-    lines.on('writable', () => this.emit('writable'));
-    lines.on('closing', async (cause) =>
-      this.emitAndWait('left', peer, !cause && (await stillReads(socket))),
-    );
-    lines.on('close', () => this.#peers.delete(peer));
-    served.setPaused(this.#paused);
-    lines.start().catch(ignore);
-    // A new peer does not lag, so it ends any congestion.
-    this.emit('writable');
-  }
-
-  #setPaused(paused: boolean): void {
-    if (this.#paused === paused) return;
-    this.#paused = paused;
-    for (const peer of this.#peers.values()) peer.setPaused(paused);
-  }
-}
-
-/**
- * Tests with an empty write whether a peer is still there. The write succeeds if the peer has only
- * half-closed the socket.
- */
-function stillReads(socket: Socket): Promise<boolean> {
-  if (socket.writableLength > 0) return Promise.resolve(true);
-  return new Promise((resolve) => socket.write('', (error) => resolve(!error)));
 }

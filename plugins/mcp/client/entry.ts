@@ -70,6 +70,8 @@ export interface Entry {
   readonly lazy: boolean;
   /** Whether the program runs in the user's background process, for all who ask for the same launch. */
   readonly shared: boolean;
+  /** @internal How long a shared server outlives its last client. */
+  readonly sharedIdleTimeout?: number | false;
   /** Patterns of the tools that may be listed and called. An empty list allows all. */
   readonly allowTools: readonly string[];
   /** Patterns of the tools that may not be. They win over `allowTools`. */
@@ -115,6 +117,8 @@ const wordOrNull: Kind<string | null> = {
 
 /** Checks an entry and fills in its defaults. It does not expand variables. */
 export function readEntry(name: string, settings: Settings): Entry {
+  const shared = settings.get('shared', flag) ?? false;
+  const idleTimeout = settings.get('idleTimeout', timeout);
   return {
     name,
     type: settings.get('type', text) ?? '',
@@ -138,9 +142,11 @@ export function readEntry(name: string, settings: Settings): Entry {
     restart: readRestart(settings),
     ping: readPing(settings),
     retry: settings.get('retry', flag) ?? false,
-    idleTimeout: settings.get('idleTimeout', timeout) ?? false,
+    // A shared server's time runs in the background process, from when its last client left.
+    idleTimeout: shared ? false : (idleTimeout ?? false),
+    ...(shared && { sharedIdleTimeout: idleTimeout }),
     lazy: settings.get('lazy', flag) ?? false,
-    shared: settings.get('shared', flag) ?? false,
+    shared,
     allowTools: settings.get('allowTools', patterns) ?? [],
     denyTools: settings.get('denyTools', patterns) ?? [],
     disabled: settings.get('disabled', flag) ?? false,

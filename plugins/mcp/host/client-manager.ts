@@ -78,6 +78,7 @@ export class ClientManager extends Emitter<ManagerEvents> {
   readonly #services: Services;
   readonly #entries: Map<string, EntrySource>;
   readonly #creators = new Map<string, (entry: Entry, owner: TransportOwner) => Awaitable<Transport>>();
+  #createShared: TransportCreator | undefined;
   #loginId: ((entry: Entry) => Promise<string | undefined>) | undefined;
   readonly #clients = new Map<string, Held>();
   /** The options that each name was last given, which the client that follows a closed one gets too. */
@@ -123,6 +124,17 @@ export class ClientManager extends Emitter<ManagerEvents> {
   extend(type: string, create: (entry: Entry, owner: TransportOwner) => Awaitable<Transport>): this {
     this.#creators.set(type, create);
     return this;
+  }
+
+  /** @internal Takes the function that makes the transport of each entry that is `shared`. */
+  shareWith(create: TransportCreator): this {
+    this.#createShared = create;
+    return this;
+  }
+
+  /** @internal Returns a manager on the same loop, with no entry or transport, and a logger of its own. */
+  sibling(logger: Logger): ClientManager {
+    return new ClientManager({ ...this.#config, entries: new Map() }, { ...this.#services, logger });
   }
 
   /** @internal Takes the function that tells an entry's stored login from any other. A lazy copy is kept under that. */
@@ -310,7 +322,9 @@ export class ClientManager extends Emitter<ManagerEvents> {
   #usable(changes: Changes): Changes {
     for (const [name, source] of changes) {
       if (!source || source.disabled) continue;
-      const { type, url = '' } = source.read();
+      const entry = source.read();
+      const { type, url = '' } = entry;
+      if (entry.shared) checkShareable(entry);
       if (type === 'http' || type === 'sse') webUrl(url, `The "url" of ${quote(name)}`);
       // A provider of ours may not have booted yet.
       if (!this.#creators.has(type) && !PROVIDERS.has(type)) throw unhandled(type);
@@ -382,10 +396,18 @@ export class ClientManager extends Emitter<ManagerEvents> {
     owner: TransportOwner,
     predecessors: Promise<void> | undefined,
   ): Promise<Transport> {
-    const create = this.#creators.get(entry.type);
+    const create = entry.shared ? this.#sharedCreator(entry) : this.#creators.get(entry.type);
     if (!create) throw unhandled(entry.type);
     await predecessors;
     return this.#services.trace.tap(await create(entry, owner), entry.name);
+  }
+
+  #sharedCreator(entry: Entry): TransportCreator {
+    checkShareable(entry);
+    if (this.#createShared) return this.#createShared;
+    throw new ConfigError(
+      `The entry ${quote(entry.name)} is "shared". Register shareProvider(), from wakeloop/share.`,
+    );
   }
 
   #forget(client: Client, close: () => Promise<void>): void {
@@ -394,6 +416,13 @@ export class ClientManager extends Emitter<ManagerEvents> {
     this.#followers.left(client);
     this.#departures.add(client, close());
   }
+}
+
+function checkShareable({ name, type }: Entry): void {
+  if (type === 'stdio') return;
+  throw new ConfigError(
+    `The entry ${quote(name)} has the type ${quote(type)}, and only one with a "command" can be "shared". Remove that key.`,
+  );
 }
 
 function unhandled(type: string): ConfigError {

@@ -99,8 +99,9 @@ export interface McpServerConfig {
    */
   retry?: boolean;
   /**
-   * Stops the server when it has been unused for this long. The next call starts it again.
-   * @default false
+   * Stops the server when it has been unused for this long. The next call starts it again. A `shared` server
+   * stops this long after its last client left.
+   * @default false, and '10m' with `shared`
    */
   idleTimeout?: Duration | false;
   /**
@@ -109,6 +110,12 @@ export interface McpServerConfig {
    * @default false
    */
   lazy?: boolean;
+  /**
+   * Runs `command` in the user's background process, where all who ask for the same launch get the same server. It
+   * needs `shareProvider()`, which the bin and `createClients` register.
+   * @default false
+   */
+  shared?: boolean;
   /**
    * Counts a server as crashed once it has left `maxMisses` pings in a row unanswered, `interval` apart, while calls wait.
    * Without this key, 90 s of such silence only raises a `warning`. `false` turns the pings off.
