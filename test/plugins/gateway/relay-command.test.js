@@ -146,6 +146,7 @@ test('a wrong command line of mcp:relay is refused before anything starts', asyn
   for (const [flags, message] of [
     [['node'], /after "--"/],
     [['--env', 'TOKEN=sesame'], /^--env takes a variable's name alone(?!.*sesame)/],
+    [['--config', 'server.cjs'], /reads no config file/],
     [['--watch', '--shared'], /Leave one of them out/],
     [['--watch-path', 'none'], /names no file/],
   ]) {
