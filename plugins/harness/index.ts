@@ -1,2 +1,3 @@
 export * from './edit/index.ts';
+export * from './entries/index.ts';
 export * from './places/index.ts';
