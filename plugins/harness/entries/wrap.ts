@@ -103,11 +103,11 @@ function isSame(one: readonly string[], other: readonly string[]): boolean {
   return isDeepStrictEqual(slashed(one), slashed(other));
 }
 
-/** An entry with both a command and an address is what its type says. With no type, harnesses differ. */
+/** An entry with both a command and an address counts as remote, unless its type says otherwise. */
 function isRemote(entry: Fields): boolean {
   const type = [entry.type, entry.transportType, entry.transport].find(
     (each) => typeof each === 'string' && each,
   );
-  if (typeof type === 'string') return !/^\s*(stdio|local)\s*$/i.test(type);
+  if (typeof type === 'string' && /stdio|local/i.test(type.normalize('NFKC'))) return false;
   return [entry.url, entry.serverUrl, entry.httpUrl, entry.socket].some(Boolean);
 }
