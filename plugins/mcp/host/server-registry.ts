@@ -118,6 +118,9 @@ export class ServerRegistry {
   #whyUnknown(name: string): string {
     const { serve, entries, whereFrom } = this.#config;
     if (entries.get(name)?.disabled) return `${quote(name)} is disabled in its entry. ${whereFrom}`;
+    // A URL is not repeated, since it may hold a password or a key.
+    if (name.includes('://') && !entries.has(name))
+      return `No server has this URL as its name. Give it an mcpServers entry, and register gatewayProvider(). ${whereFrom}`;
     return entries.has(name)
       ? `${quote(name)} is an mcpServers entry, not a serve entry. Register gatewayProvider() to relay it.`
       : `${unknownName('server', name, [...new Set([...serve.keys(), ...entries.keys()])])} ${whereFrom}`;

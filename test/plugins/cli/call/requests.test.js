@@ -168,3 +168,14 @@ test('a call to a URL uses the tokens of a login to that URL', async (t) => {
   await logIn(url);
   assert.match((await run('mcp:call', url, 'whoami')).stdout, / read/);
 });
+
+test('mcp:http repeats nothing of a URL that it refuses', async (t) => {
+  const { run, url } = await desk(t);
+  const { code, stderr } = await run(
+    'mcp:http',
+    `${url.replace('//', '//ada:hunter2@')}?k=hunter2`,
+    '--port=0',
+  );
+  assert.doesNotMatch(stderr, /hunter2/);
+  assert.equal(code, 1);
+});
