@@ -18,11 +18,11 @@ require('node:readline').createInterface({ input: process.stdin }).on('line', (l
   const { id, method, params } = JSON.parse(line);
   got.push({ method, params });
   if (method === 'tools/call') send({ method: 'notifications/message', params: { level: 'debug', data: 'called' } });
-  const { pid, env, argv } = process;
+  const { pid, ppid, env, argv } = process;
   const results = {
     initialize: { protocolVersion: '2025-03-26', capabilities: { tools: {}, logging: {} }, serverInfo: { name: 's', version: '1' } },
     'tools/list': { tools: [{ name: 'tell', description: process.env.TOKEN, inputSchema: { type: 'object' } }] },
-    'tools/call': { content: [], told: { got, pid, env, args: argv.slice(2), cwd: process.cwd() } },
+    'tools/call': { content: [], told: { got, pid, ppid, env, args: argv.slice(2), cwd: process.cwd() } },
   };
   if (id !== undefined) send({ id, result: results[method] ?? {} });
 });`;
@@ -164,4 +164,32 @@ test('with --watch, a save restarts the server and the host keeps its session', 
   appendFileSync(join(place.cwd, 'server.cjs'), '\n');
   await host.printed(/Restarting/, 'stderr');
   assert.notEqual((await tell(host)).pid, before.pid);
+});
+
+test('with --lazy and --shared, neither the background process nor the server starts before a call', async (t) => {
+  const place = deskWith(t, {}, { TOKEN: 'sesame-1234', UNNAMED: '1' });
+  const args = relayed(['--lazy', '--shared', '--env', 'TOKEN', '--env', 'UNSET_NAME'], ['server.cjs']);
+  // The server's parent is the background process.
+  const stop = async ({ ppid }) => {
+    process.kill(ppid);
+    await until(() => !isAlive(ppid));
+  };
+  const first = await greeted(t, args, place);
+  const listed = await first.ask('tools/list');
+  const told = await tell(first);
+  await first.close();
+  await stop(told);
+  assert.deepEqual([told.env.TOKEN, told.env.UNNAMED], ['sesame-1234', undefined]);
+
+  const filesOfHome = () => readdirSync(place.env.HOME, { recursive: true }).toSorted();
+  const before = filesOfHome();
+  const hosts = await Promise.all([greeted(t, args, place), greeted(t, args, place)]);
+  const lists = await Promise.all(hosts.map((host) => host.ask('tools/list')));
+  const idle = [startsIn(place), filesOfHome()];
+  const [one, other] = await Promise.all(hosts.map(tell));
+  await Promise.all(hosts.map((host) => host.close()));
+  await stop(one);
+  assert.deepEqual(lists, [listed, listed]);
+  assert.deepEqual(idle, [1, before]);
+  assert.equal(one.pid, other.pid);
 });
