@@ -46,8 +46,8 @@ export function install(context: SketchContext): Sketch {
 /** Throws unless the config that the new entry will read has a `serve` entry of this name. */
 async function checkServed(app: App, name: string, sources: readonly string[]): Promise<void> {
   const files = sources.length > 0 ? sources : [app.configFile('mcp')];
-  // The running app has read no file, so it has only what it was given in code.
-  const configs = [app.get(ClientManager).config];
+  // The running app has not read the named files, but only it has the entries that it was given in code.
+  const configs = sources.length > 0 ? [] : [app.get(ClientManager).config];
   for (const mcp of files) {
     const reader = new App({ root: app.root, logger: app.logger, configFiles: { mcp } }).register(
       mcpProvider(),

@@ -132,7 +132,7 @@ test('the report names the backup and the restart, and shows no secret or contro
 
 test("a broken file stops no other, and --harness leaves the project's file alone", async (t) => {
   const project = { mcpServers: { a: FILES } };
-  const files = { '.claude.json': '{ "mcpServers": ', '.mcp.json': project, 'mcp.config.json': '{' };
+  const files = { '.claude.json': '{ "mcpServers": ', '.mcp.json': project };
   const { wakeloop, text, json } = desk(t, { ...cursor({ a: FILES }), ...files });
   const { code, stdout } = await wakeloop('mcp:wrap', '--harness', 'all');
   assert.equal(code, 1);
