@@ -1,8 +1,9 @@
 import { type App, count, duration, Settings } from '../../../src/app/index.ts';
 import { ignore } from '../../../src/base/index.ts';
 import { type Client, ClientManager } from '../../mcp/index.ts';
-import { StdioConnection, type StdioConnectionOptions } from '../../stdio/index.ts';
+import type { StdioConnection, StdioConnectionOptions } from '../../stdio/index.ts';
 import type { Launch } from '../protocol.ts';
+import { RootlessConnection } from './rootless-connection.ts';
 
 /** What a server writes and logs may hold secrets that nobody named, so none of it reaches the log. */
 const SILENT = { debug: ignore, info: ignore, warn: ignore, error: ignore };
@@ -49,7 +50,7 @@ export function clientOf(
     .extend('stdio', async ({ pty }) => {
       await predecessor;
       const variables = {};
-      const connection = new StdioConnection(
+      const connection = new RootlessConnection(
         { command, args, cwd, pty, env: variables, inheritEnv: false },
         options,
       );
