@@ -142,7 +142,7 @@ test("a broken file stops no other, and --harness leaves the project's file alon
 });
 
 test('with no file named, it says which were found and what to type', async (t) => {
-  const found = await desk(t, { ...cursor({}), '.mcp.json': {} }).wakeloop('mcp:wrap');
+  const found = await desk(t, { ...cursor({}), '.mcp.json': { mcpServers: {} } }).wakeloop('mcp:wrap');
   assert.equal(found.code, 2);
   assert.match(found.stderr, /--harness cursor +Cursor[^]*--config \.mcp\.json/);
   const { wakeloop } = desk(t);
