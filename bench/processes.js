@@ -31,3 +31,27 @@ export async function startHost(folder, client) {
     end: () => (child.disconnect(), exited),
   };
 }
+
+/** Proportional set size: a page that several processes share counts once in their sum. */
+export function proportionalMiB(pid) {
+  return Number(/^Pss:\s*(\d+)/m.exec(readIfAlive(`/proc/${pid}/smaps_rollup`))?.[1] ?? 0) / 1024;
+}
+
+/** Returns the processes and all their descendants. */
+export function withDescendants(pids) {
+  const parentOf = (pid) => Number(/\) \S (\d+)/.exec(readIfAlive(`/proc/${pid}/stat`))?.[1]);
+  const all = readdirSync('/proc').map(Number).filter(Boolean);
+  const parents = all.map((pid) => [pid, parentOf(pid)]);
+  const found = new Set(pids);
+  for (const pid of found) for (const [child, parent] of parents) if (parent === pid) found.add(child);
+  return [...found];
+}
+
+function readIfAlive(file) {
+  try {
+    return readFileSync(file, 'utf8');
+  } catch (error) {
+    if (error.code === 'ENOENT' || error.code === 'ESRCH') return '';
+    throw error;
+  }
+}
