@@ -1,4 +1,5 @@
-// Fills dist/, or --out DIR. By default: declarations and a bundle. With --unbundled: one file for each source, with maps.
+// Fills dist/, or --out DIR. By default: declarations and a bundle. With --for-tests: an unchecked bundle that also exports
+// the modules that tests import or, while coverage is measured, one file for each source, with maps.
 // Nothing goes to stdout, which belongs to the MCP client when `npx` builds this package from git.
 import { spawnSync } from 'node:child_process';
 import * as fs from 'node:fs';
@@ -8,7 +9,7 @@ import { parseArgs } from 'node:util';
 import { manifest, root, tsc } from './paths.js';
 
 const { values: options } = parseArgs({
-  options: { unbundled: { type: 'boolean' }, out: { type: 'string' } },
+  options: { 'for-tests': { type: 'boolean' }, out: { type: 'string' } },
 });
 const dist = join(root, 'dist');
 const out = options.out ?? dist;
@@ -25,6 +26,7 @@ const INLINED = [
 ];
 /** A user's bundler cannot turn these into an ES module that loads. Each is inlined in the chunk that uses it. */
 const CONVERTED = ['cross-spawn', 'jsonc-parser', 'write-file-atomic'];
+const FACADE = '.facade.js';
 const STARTERS = ['src/index.ts', 'plugins/mcp/index.ts', 'plugins/stdio/index.ts', 'plugins/cli/bin.ts'];
 /** The module that returns the source of the background process. The bundle has that source in it, as text. */
 const PROGRAM = join(root, 'plugins/share/client/program.ts');
@@ -45,11 +47,15 @@ const COMMON = {
 // Beside dist/, so that the paths in source maps hold after the move.
 const staging = fs.mkdtempSync(join(dirname(out), '.dist-'));
 try {
-  if (options.unbundled) {
+  if (options['for-tests'] && process.env.NODE_V8_COVERAGE) {
     compile('--noCheck', '--sourceMap');
     moveIntoPlace();
     // By source and not by this run's output, which another compile running beside it may have outdated.
     removeFromDist((file) => !fs.existsSync(sourceOf(file)));
+  } else if (options['for-tests']) {
+    await bundle((await import('./tested-modules.js')).testedModules());
+    const built = moveIntoPlace();
+    removeFromDist((file) => !built.includes(file));
   } else if (compile('--declaration', '--emitDeclarationOnly')) {
     const folders = new Set((await bundle()).flatMap((id) => packageFolderOf(id) ?? []));
     fs.writeFileSync(join(staging, 'LICENSES.txt'), [...folders].map(noticeOf).toSorted().join('\n'));
@@ -68,19 +74,21 @@ function compile(...flags) {
   return status === 0;
 }
 
-/** Returns the modules that went into the bundle. */
-async function bundle() {
+/** Returns the modules that went into the bundle. Each of `more`, a path in dist/, becomes a file that only re-exports. */
+async function bundle(more = []) {
   const { build } = await import('rolldown');
   const targets = [...Object.values(manifest.exports).flatMap((entry) => entry.default ?? []), ...bins];
-  const entries = targets
-    .map((target) => relative(dist, join(root, target)))
-    .map((file) => [file.replace(/\.js$/, '').replaceAll(sep, '/'), sourceOf(file)])
-    .filter(([, source]) => fs.existsSync(source));
+  const entriesOf = (files) =>
+    files
+      .map((file) => [file.replace(/\.js$/, '').replaceAll(sep, '/'), sourceOf(file)])
+      .filter(([, source]) => fs.existsSync(source));
+  const entries = entriesOf(targets.map((target) => relative(dist, join(root, target))));
+  const facades = entriesOf(more).map(([name, source]) => [name, source + FACADE]);
   const background = await bundleBackground(build);
-  const run = (groups, write) =>
+  const run = (inputs, groups, write) =>
     build({
       ...COMMON,
-      input: Object.fromEntries(entries),
+      input: Object.fromEntries(inputs),
       external: (id, importer = '') =>
         isBuiltin(id) ||
         !(
@@ -95,6 +103,12 @@ async function bundle() {
           name: 'background',
           load: (id) =>
             id === PROGRAM ? `export const program = () => ${JSON.stringify(background.code)};` : null,
+        },
+        {
+          name: 'facades',
+          resolveId: (id) => (id.endsWith(FACADE) ? id : null),
+          load: (id) =>
+            id.endsWith(FACADE) ? `export * from ${JSON.stringify(id.slice(0, -FACADE.length))};` : null,
         },
       ],
       preserveEntrySignatures: 'strict',
@@ -111,11 +125,11 @@ async function bundle() {
       },
     });
   // All that serving stdio loads is one chunk, since each further file costs more than a millisecond.
-  const core = loadedAtStart((await run([], false)).output);
+  const core = loadedAtStart((await run(entries, [], false)).output);
   for (const [, source] of entries) core.delete(source);
   // So are the inlined packages, whose helpers would otherwise make a chunk of their own. Each still runs only on use.
   const isCore = (id) => core.has(id) || INLINED.includes(nameOf(packageFolderOf(id) ?? ''));
-  const { output } = await run([{ name: 'core', test: isCore }], true);
+  const { output } = await run([...facades, ...entries], [{ name: 'core', test: isCore }], true);
   removeEmptyChunks();
   inlineHelpers();
   return [...output, background].flatMap(({ moduleIds = [] }) => moduleIds);

@@ -75,6 +75,8 @@ process.exitCode = total.failed > 0 ? 1 : 0;
 function runFile(file) {
   const child = spawn(process.execPath, [file], {
     cwd: root,
+    // No test leaves loopback, and each Node that a test starts would spend longer on these certificates than on its start.
+    env: { ...process.env, NODE_EXTRA_CA_CERTS: undefined },
     stdio: ['ignore', 'pipe', 'pipe'],
     detached: hasGroups,
   });
