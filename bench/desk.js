@@ -138,7 +138,7 @@ async function measure(entries, hosts) {
 }
 
 function backgroundPids() {
-  return JSON.parse(wakeloop('mcp:status', '--json')).map(({ pid }) => pid);
+  return JSON.parse(wakeloop('mcp:status', '--json')).processes.map(({ pid }) => pid);
 }
 
 function eachOf(pids) {

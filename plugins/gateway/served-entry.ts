@@ -10,6 +10,7 @@ export function servedEntry(app: App, name: string): Entry {
   const flags = [
     ...(typeof root === 'string' ? ['--root', paths.resolve(root)] : []),
     ...app.optionValues('config').flatMap((file) => ['--config', paths.resolve(file)]),
+    ...app.optionValues('harness').flatMap((harness) => ['--harness', harness]),
   ];
   const rest = name.startsWith('-') ? [...flags, '--', name] : [name, ...flags];
   return {

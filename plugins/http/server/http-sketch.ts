@@ -20,6 +20,7 @@ import {
   writeStderr,
 } from '../../../src/base/index.ts';
 import { within } from '../../../src/loop/index.ts';
+import { ClientManager } from '../../mcp/index.ts';
 import { ServerRegistry } from '../../mcp/plugin.ts';
 import { type HttpSettings, readHttpSettings } from '../config.ts';
 import { guardUnsetToken } from './credentials.ts';
@@ -36,7 +37,7 @@ const FLUSH_TIMEOUT = 1000;
 /** Creates the sketch of the command `mcp:http <name>`. */
 export async function httpSketch({ app, loop, args, options }: SketchContext): Promise<Sketch> {
   refuseExtra({ args }, 1);
-  const [name = ''] = args;
+  const name = app.get(ClientManager).nameFor(args[0] ?? '');
   const port = portOf(options.port ?? '3000');
   const address = String(options.host ?? '127.0.0.1').replace(/^\[(.*)\]$/, '$1');
   const host = address.includes(':') ? `[${address}]` : address;

@@ -1,8 +1,9 @@
-import { isDeepStrictEqual } from 'node:util';
 import { type Fields, fieldsOf, VERSION } from '../../../src/base/index.ts';
 import { type Implementation, withExtension } from '../protocol/index.ts';
 import type { ClientHello } from './lifecycle/negotiation.ts';
 import { capabilitiesFor, type ClientOptions, type Introduction } from './options.ts';
+
+const { isDeepStrictEqual } = process.getBuiltinModule('node:util');
 
 const DEFAULT_CLIENT_INFO = { name: 'wakeloop', version: VERSION };
 

@@ -1,7 +1,8 @@
-import { inspect } from 'node:util';
 import ms from 'ms';
 import type { Duration } from '../../../src/index.ts';
 import { fieldsOf, isFields } from '../fields.ts';
+
+const { inspect } = process.getBuiltinModule('node:util');
 
 /** Where tasks are kept. A Keyv fits. Each method may return a promise, and has 5 seconds to settle it. */
 export interface TaskStore {
