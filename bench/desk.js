@@ -4,6 +4,7 @@
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import * as fs from 'node:fs';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -36,7 +37,9 @@ const median = (values) => values.toSorted((one, other) => one - other)[values.l
 const sum = (values) => values.reduce((total, value) => total + value, 0);
 
 const { folder } = stage();
-const home = join(folder, 'home');
+// Not in the staged project, where npx would take the peers for the servers.
+const home = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), 'wakeloop-desk-')));
+process.on('exit', () => fs.rmSync(home, { recursive: true, force: true }));
 const env = { PATH: process.env.PATH, HOME: home, WAKELOOP_HOME: join(home, 'wakeloop') };
 const wakeloop = (...args) =>
   execFileSync(process.execPath, [join(folder, 'node_modules/wakeloop/dist/plugins/cli/bin.js'), ...args], {
@@ -48,7 +51,6 @@ const wakeloop = (...args) =>
 /** The cache outlives the run, and is filled with this user's own npm settings. */
 function fillCache() {
   const cache = join(root, 'node_modules/.cache/wakeloop-desk');
-  fs.mkdirSync(home);
   fs.writeFileSync(join(home, '.npmrc'), `cache=${cache}\noffline=true\nupdate-notifier=false\n`);
   for (const [spec] of Object.values(SERVERS))
     execFileSync(

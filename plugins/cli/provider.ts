@@ -49,8 +49,8 @@ const COMMANDS: readonly SketchDefinition[] = [
 ];
 
 /**
- * Returns the provider that adds the commands `init`, `mcp:list`, `mcp:call`, `mcp:doctor`, `mcp:login` and
- * `mcp:logout`, and the option `--harness`. Each loads its code only when it runs. It registers `stdioProvider()` too.
+ * Returns the provider that adds the option `--harness` and the operator's commands, such as `init`, `mcp:call` and
+ * `mcp:wrap`. Each loads its code only when it runs. It registers `stdioProvider()` too.
  *
  * @example
  * const app = new App({ root: '.' }).register(cliProvider());
