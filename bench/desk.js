@@ -189,5 +189,6 @@ for (const kind of ['rss', 'pss']) {
   const figures = `${relay.toFixed(1)} MiB for an idle relay, ${bare[kind].toFixed(1)} for bare Node`;
   console.log(`${kind.toUpperCase()}: ${figures}. Ratio: ${mark(relay / bare[kind], AIMS.idle)}`);
 }
-if (ways.some(({ runs }) => runs.some(({ tools }) => tools !== direct.runs[0].tools)))
-  throw new Error('The ways did not list the same number of tools.');
+// A shared server is told of more capabilities than these hosts have, and one of them then lists more tools.
+if (ways.some(({ runs }) => runs.some(({ tools }) => tools < direct.runs[0].tools)))
+  throw new Error('A way listed fewer tools than the direct one.');

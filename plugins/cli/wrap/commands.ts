@@ -5,7 +5,7 @@ const DRY_RUN = {
 } as const;
 
 /** These commands open each file themselves, so that a broken one stops neither them nor the other files. */
-const EDITING = { ownsStdout: true, readsItself: ['config', 'harness'] } as const;
+const EDITING = { ownsStdout: true, findsFiles: false } as const;
 
 export const harnessCommands: readonly SketchDefinition[] = [
   {

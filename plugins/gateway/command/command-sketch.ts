@@ -12,6 +12,8 @@ const STDIO = { lifecycle: 'lenient', handshake: false, ping: false };
 /** Returns the sketch of `mcp:relay`. Throws a `UsageError` if its command line is wrong. */
 export async function commandSketch(given: SketchContext<Mail>): Promise<Sketch<Mail>> {
   const { app, options } = given;
+  if (['config', 'harness'].some((name) => app.optionValues(name).length > 0))
+    throw new UsageError('This command reads no config file, so it takes no option that names one.');
   const entry = commandEntry(given);
   const context = { ...given, args: [entry.name] };
   const clients = app.get(ClientManager);

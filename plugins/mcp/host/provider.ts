@@ -1,5 +1,4 @@
 import type { Provider } from '../../../src/app/index.ts';
-import { UsageError } from '../../../src/base/index.ts';
 import { loadClient } from '../client/index.ts';
 import { ClientManager } from './client-manager.ts';
 import { bootConfig, type LoadedConfig, readMcpConfig } from './config/read-config.ts';
@@ -27,8 +26,6 @@ export function mcpProvider(): Provider {
     },
     async boot(app) {
       const { loop, logger, root } = app;
-      if (!app.findsFiles && app.optionValues('config').length > 0)
-        throw new UsageError('This command reads no config file, so it takes no option that names one.');
       const config = await bootConfig(app);
       const trace = new Trace(config.trace, logger);
       if (config.entries.size > 0) await loadClient();

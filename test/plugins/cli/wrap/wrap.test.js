@@ -132,7 +132,7 @@ test('the report names the backup and the restart, and shows no secret or contro
 
 test("a broken file stops no other, and --harness leaves the project's file alone", async (t) => {
   const project = { mcpServers: { a: FILES } };
-  const files = { '.claude.json': '{ "mcpServers": ', '.mcp.json': project };
+  const files = { '.claude.json': '{ "mcpServers": ', '.mcp.json': project, 'mcp.config.json': '{' };
   const { wakeloop, text, json } = desk(t, { ...cursor({ a: FILES }), ...files });
   const { code, stdout } = await wakeloop('mcp:wrap', '--harness', 'all');
   assert.equal(code, 1);
@@ -142,7 +142,7 @@ test("a broken file stops no other, and --harness leaves the project's file alon
 });
 
 test('with no file named, it says which were found and what to type', async (t) => {
-  const found = await desk(t, { ...cursor({}), '.mcp.json': { mcpServers: {} } }).wakeloop('mcp:wrap');
+  const found = await desk(t, { ...cursor({}), '.mcp.json': {} }).wakeloop('mcp:wrap');
   assert.equal(found.code, 2);
   assert.match(found.stderr, /--harness cursor +Cursor[^]*--config \.mcp\.json/);
   const { wakeloop } = desk(t);
