@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { existsSync, lstatSync, mkdirSync, rmdirSync, unlinkSync } from 'node:fs';
+import { existsSync, lstatSync, mkdirSync, rmdirSync, rmSync } from 'node:fs';
 import { connect, type Server } from 'node:net';
 import { dirname } from 'node:path';
 import { codeOf, ExplainedError, messageOf, printable } from '../../src/base/index.ts';
@@ -9,7 +9,15 @@ import { isPipe } from './socket-path.ts';
 /** A lock is held for milliseconds, so one that outlasts this many tries was left by a process that died. */
 const LOCK_TRIES = 100;
 const LOCK_PAUSE = 50;
-const TAKEN = 'another process serves there. Use that one, or choose another path';
+
+/** Another process served at the address when it was claimed. */
+export class AddressTaken extends ExplainedError {
+  constructor(path: string) {
+    super(
+      `Cannot serve on ${printable(path)}: another process serves there. Use that one, or choose another path.`,
+    );
+  }
+}
 
 /**
  * Makes `server` listen at `path`, for this user alone. A stale socket is removed, but a live one or an
@@ -31,6 +39,7 @@ export async function claimSocket(server: Server, path: string, loop: Loop): Pro
       rmdirSync(lock);
     }
   } catch (error) {
+    if (error instanceof AddressTaken) throw error;
     throw new ExplainedError(`Cannot serve on ${printable(path)}: ${messageOf(error)}.`, { cause: error });
   }
 }
@@ -38,8 +47,8 @@ export async function claimSocket(server: Server, path: string, loop: Loop): Pro
 /** A named pipe ends with its process, so none is ever stale. */
 async function claimPipe(server: Server, path: string): Promise<void> {
   await once(server.listen({ path, exclusive: true }), 'listening').catch((error: unknown) => {
-    const why = codeOf(error) === 'EADDRINUSE' ? TAKEN : messageOf(error);
-    throw new ExplainedError(`Cannot serve on ${printable(path)}: ${why}.`, { cause: error });
+    if (codeOf(error) === 'EADDRINUSE') throw new AddressTaken(path);
+    throw new ExplainedError(`Cannot serve on ${printable(path)}: ${messageOf(error)}.`, { cause: error });
   });
 }
 
@@ -63,8 +72,9 @@ async function clearIfStale(path: string): Promise<void> {
   const probe = connect(path);
   const refusal = await once(probe, 'connect').then(() => undefined, codeOf);
   probe.destroy();
-  if (refusal !== 'ECONNREFUSED') throw new Error(TAKEN);
-  unlinkSync(path);
+  // The process that served there may have left, and removed its socket, since the socket was found.
+  if (refusal !== 'ECONNREFUSED' && refusal !== 'ENOENT') throw new AddressTaken(path);
+  rmSync(path, { force: true });
 }
 
 /** The socket is made inside `listen`, so with this mask it is never open to others. */

@@ -1,4 +1,5 @@
 // Both ends of a local socket.
+export { AddressTaken } from './claim-socket.ts';
 export { readLine, writeLine } from './opening-line.ts';
 export { checkPrivateFolder, makePrivateFolder } from './private-folder.ts';
 export { reach } from './reach.ts';

@@ -43,6 +43,7 @@ function textOf({ pid, wakeloop, log, servers }: Status, memory: Memory): string
     sizeOf(memory.tree(server.pid)),
     String(server.clients),
     server.idleMs === null ? '-' : timeOf(server.idleMs),
+    printable(server.cwd, 500),
     printable(server.command, 500),
   ]);
   return [
@@ -50,7 +51,7 @@ function textOf({ pid, wakeloop, log, servers }: Status, memory: Memory): string
     indent(`Log: ${printable(log, 1000)}`),
     indent(
       rows.length > 0
-        ? table([['PID', 'MEMORY', 'CLIENTS', 'IDLE', 'COMMAND'], ...rows]).trimEnd()
+        ? table([['PID', 'MEMORY', 'CLIENTS', 'IDLE', 'FOLDER', 'COMMAND'], ...rows]).trimEnd()
         : 'No server.',
     ),
   ].join('\n');

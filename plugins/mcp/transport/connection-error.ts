@@ -101,6 +101,11 @@ export class ConnectionError extends Error {
     return this.#facts.needsLogin ?? false;
   }
 
+  /** @internal All that the message was made from, beside `what`. */
+  get facts(): Readonly<Facts> {
+    return this.#facts;
+  }
+
   /** @internal What happened and nothing else, as in "exited with code 1". */
   get what(): string {
     return this.#what;

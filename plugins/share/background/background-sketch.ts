@@ -9,17 +9,20 @@ import {
   writeUserFile,
 } from '../../../src/app/index.ts';
 import { type Fields, ignore, messageOf, MIB, VERSION } from '../../../src/base/index.ts';
-import { makePrivateFolder, reach, readLine, SocketListener, writeLine } from '../../socket/index.ts';
+import { AddressTaken, makePrivateFolder, readLine, SocketListener, writeLine } from '../../socket/index.ts';
 import { type Place, RECORD_FORMAT } from '../place.ts';
 import { CONTROL_VERSION, type Launch, launchIn, MAX_OPENING_BYTES, type Status } from '../protocol.ts';
 import { SharedServer } from './shared-server.ts';
 
 const MAX_SERVERS = 100;
+const MAX_CLIENTS = 1000;
+/** The room above `MAX_CLIENTS` lets one more client hear why it is refused, and lets `status` and `stop` through. */
+const MAX_SOCKETS = MAX_CLIENTS + 100;
 /** How many clients may be sending their opening message at once. Others wait unread. */
 const MAX_OPENING = 16;
 /** How long it waits for the client that started it. */
 const FIRST_CLIENT_TIMEOUT = 10_000;
-const CHECK_INTERVAL = 5000;
+const CHECK_INTERVAL = 2000;
 const LOGS = { maxAge: 30 * 86_400_000, maxBytes: 20 * MIB, maxFiles: 20 };
 
 /** The user's background process. It holds one server for each launch, and stops when it holds nothing. */
@@ -37,23 +40,22 @@ export class BackgroundSketch implements Sketch {
   constructor(context: SketchContext, place: Place) {
     this.#context = context;
     this.#place = place;
-    this.#listener = new SocketListener(context.loop, context.app.logger);
+    this.#listener = new SocketListener(context.loop, context.app.logger, MAX_SOCKETS);
   }
 
   async boot(): Promise<void> {
     const { app, loop, stop } = this.#context;
     const { address, secret, socketFolder, record, log } = this.#place;
-    makePrivateFolder(socketFolder);
     await writeUserFile(record, RECORD_FORMAT, { address });
+    makePrivateFolder(socketFolder);
     try {
       await this.#listener.listen(address, secret, (socket) => {
         this.#waiting.push(socket);
         this.#advance();
       });
     } catch (error) {
-      // Losing the address to another background process is no failure.
-      const winner = await reach(address, loop).catch(() => Promise.reject(error));
-      winner.destroy();
+      // Losing the address is no failure, even if the winner has left by now. The client then starts another process.
+      if (!(error instanceof AddressTaken)) throw error;
       return stop();
     }
     this.#isListening = true;
@@ -121,6 +123,10 @@ export class BackgroundSketch implements Sketch {
     // A client that gets no reply asks again, and so meets the next background process.
     if (!this.#isListening) return void socket.destroy();
     this.#awaitsFirstClient = false;
+    if (running.reduce((sum, { status }) => sum + status.clients, 0) >= MAX_CLIENTS)
+      throw new Error(
+        `${MAX_CLIENTS} clients use shared servers already, which is the limit. mcp:status shows which servers.`,
+      );
     const newest = [...this.#servers].findLast(({ key }) => key === launch.key);
     if (newest && !newest.isStopping) return newest.join(socket, launch);
     if (running.length >= MAX_SERVERS)
@@ -145,10 +151,9 @@ export class BackgroundSketch implements Sketch {
     };
   }
 
-  /** Once its files are deleted no client can come, so a server that has none is kept for nobody. */
+  /** Once its files are deleted or replaced no client can come, so a server that has none is kept for nobody. */
   #checkPlace(): void {
-    const { record, socketFolder } = this.#place;
-    if (!existsSync(record) || !existsSync(socketFolder))
+    if (!existsSync(this.#place.record) || !this.#listener.hasAddress)
       for (const server of this.#servers)
         if (server.status.clients === 0) void server.stop('can no longer be reached');
     this.#context.loop.after(CHECK_INTERVAL, () => this.#checkPlace(), { keepAlive: false });
@@ -159,7 +164,8 @@ export class BackgroundSketch implements Sketch {
     this.#isListening = false;
     const { record, folder, socketFolder } = this.#place;
     this.#context.app.logger.info('Stopping.');
-    rmSync(record, { force: true });
+    // The record belongs to whichever process has the address.
+    if (this.#listener.hasAddress) rmSync(record, { force: true });
     this.#listener.close();
     try {
       if (socketFolder !== folder) rmdirSync(socketFolder);

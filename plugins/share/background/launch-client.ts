@@ -39,6 +39,7 @@ export function clientOf(
     ...stdioOptionsOf(launch),
     name,
     root,
+    hostEnv: env,
     secrets,
     shownCommand: shown,
     loop: app.loop,
@@ -49,13 +50,7 @@ export function clientOf(
     .sibling(SILENT)
     .extend('stdio', async ({ pty }) => {
       await predecessor;
-      const variables = {};
-      const connection = new RootlessConnection(
-        { command, args, cwd, pty, env: variables, inheritEnv: false },
-        options,
-      );
-      // The constructor takes every variable that it sees for a secret, and would hide even HOME in the server's stderr.
-      Object.assign(variables, env);
+      const connection = new RootlessConnection({ command, args, cwd, pty, inheritEnv: true }, options);
       follow(connection);
       return connection;
     });

@@ -24,6 +24,7 @@ export class SharedServer {
   readonly #sockets = new Set<Socket>();
   readonly #notices = `wakeloop/${randomUUID()}`;
   readonly #gone = deferred();
+  readonly #predecessor: Promise<void> | undefined;
   readonly #client: Client;
   #connection: StdioConnection | undefined;
   #state: 'starting' | 'ready' | 'stopping' = 'starting';
@@ -35,6 +36,7 @@ export class SharedServer {
     this.key = launch.key;
     this.#app = app;
     this.#launch = launch;
+    this.#predecessor = predecessor;
     this.#peers = new SocketPeers({ loop, logger, maxLineBytes: stdioOptionsOf(launch).maxLineBytes });
     this.#client = clientOf(app, launch, predecessor, (connection) => this.#follow(connection));
     this.#start().catch((error: unknown) =>
@@ -139,7 +141,10 @@ export class SharedServer {
     }
     // The client is closed a tick later, since this may run inside one of its listeners.
     const closed = Promise.resolve().then(() => this.#client.close());
-    void Promise.allSettled([closed, this.#peers.close()]).then(() => this.#gone.resolve());
+    // A server that is stopped before its turn must not let the next one overtake the one before.
+    void Promise.allSettled([closed, this.#peers.close(), this.#predecessor]).then(() =>
+      this.#gone.resolve(),
+    );
   }
 
   get #subject(): string {

@@ -71,11 +71,11 @@ export class SharedConnection extends SocketConnection {
   protected override receive(message: Message): void {
     if (message.method === undefined || message.method !== this.#notices) return super.receive(message);
     const notice = fieldsOf(message.params);
-    if (notice.kind === 'stderr') this.#hear(textOf(notice.line) ?? '');
-    if (notice.kind === 'ended') void this.end(this.#informed(errorIn(notice)));
+    if (notice.kind === 'stderr') this.#hear(this.#textOf(notice.line));
+    if (notice.kind === 'ended') void this.end(this.#informed(errorIn(notice, this.#secrets.redact)));
     if (notice.kind !== 'ready') return;
     if (typeof notice.pid === 'number') this.#pid = notice.pid;
-    this.#stderr = textOf(notice.stderr) ?? '';
+    this.#stderr = this.#textOf(notice.stderr);
     this.#ready.resolve();
   }
 
@@ -84,6 +84,11 @@ export class SharedConnection extends SocketConnection {
     return this.#informed(
       new ConnectionError('CLOSED', 'lost the background process that shared it', { hint, cause }),
     );
+  }
+
+  /** The background process hides only the secrets that the first client named, and this one may know more. */
+  #textOf(value: unknown): string {
+    return typeof value === 'string' ? this.#secrets.redact(value) : '';
   }
 
   #hear(line: string): void {
@@ -95,8 +100,4 @@ export class SharedConnection extends SocketConnection {
   #informed(error: ConnectionError): ConnectionError {
     return error.with({ server: this.#entry.name, command: this.#command, stderr: this.#stderr });
   }
-}
-
-function textOf(value: unknown): string | undefined {
-  return typeof value === 'string' ? value : undefined;
 }

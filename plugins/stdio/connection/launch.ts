@@ -97,6 +97,8 @@ export interface StdioConnectionOptions {
   readonly planSpawn?: PlanSpawn;
   /** @internal Where `cwd` and `envFile` start from. */
   readonly root?: string;
+  /** @internal The variables that `inheritEnv` chooses from, in place of this process's. */
+  readonly hostEnv?: NodeJS.ProcessEnv;
   /** @internal The command line before variables were expanded. */
   readonly shownCommand?: string;
   /** @internal More values that are never printed, by name. */

@@ -18,6 +18,8 @@ export interface Planning {
   readonly name: string;
   readonly root: string;
   readonly planSpawn: PlanSpawn | undefined;
+  /** The variables to inherit from, if they are not this process's. */
+  readonly hostEnv?: NodeJS.ProcessEnv;
   /** The values that `envFile` and `planSpawn` supply are added here, so that they are redacted too. */
   readonly secrets: Secrets;
 }
@@ -26,12 +28,15 @@ export interface Planning {
  * Returns what to spawn. If it cannot, it throws an error whose message becomes the hint of a `SPAWN_FAILED`.
  */
 export async function planOf(launch: StdioLaunch, planning: Planning): Promise<SpawnPlan> {
-  const { name, root, planSpawn, secrets } = planning;
+  const { name, root, planSpawn, hostEnv = process.env, secrets } = planning;
   const fromFile = launch.envFile === undefined ? {} : await readEnvFile(path.resolve(root, launch.envFile));
   secrets.add(valuesOf(fromFile));
   const plan: SpawnPlan = {
     argv: [launch.command, ...(launch.args ?? [])],
-    env: environmentOf(launch.inheritEnv, [fromFile, launch.env ?? {}]),
+    env: environmentOf(launch.inheritEnv, [fromFile, launch.env ?? {}], {
+      env: hostEnv,
+      platform: process.platform,
+    }),
     cwd: path.resolve(root, launch.cwd ?? '.'),
   };
   if (!planSpawn) return checked(plan, 'Its');
@@ -44,7 +49,7 @@ export async function planOf(launch: StdioLaunch, planning: Planning): Promise<S
   if (!isRecord(changes)) throw new Error(`planSpawn must give { argv, env, cwd }, not ${kindOf(changes)}.`);
   const { argv = plan.argv, env = plan.env, cwd = plan.cwd } = changes;
   const replaced = checked({ argv, env, cwd }, "planSpawn's");
-  secrets.add(valuesOf(replaced.env).filter(([variable, value]) => value !== process.env[variable]));
+  secrets.add(valuesOf(replaced.env).filter(([variable, value]) => value !== hostEnv[variable]));
   secrets.add(writtenSecrets(replaced.argv));
   return { ...replaced, cwd: path.resolve(root, replaced.cwd) };
 }

@@ -141,14 +141,14 @@ export class StdioConnection extends BaseTransport {
 
   /** Spawns the server. Rejects with a `ConnectionError` that says why it could not be started. */
   protected async open(): Promise<void> {
-    const { loop = new Loop(), root = process.cwd(), planSpawn } = this.#options;
+    const { loop = new Loop(), root = process.cwd(), planSpawn, hostEnv } = this.#options;
     const closing = new AbortController();
     const forget = this.on('closing', () =>
       closing.abort(new ConnectionError('CLOSED', 'was closed before it had started')),
     );
     try {
       const { startServer, ServerProcess } = await import('./start-server.ts');
-      const planning = { name: this.#name, root, planSpawn, secrets: this.#secrets };
+      const planning = { name: this.#name, root, planSpawn, hostEnv, secrets: this.#secrets };
       const started = await startServer(this.#launch, planning, closing.signal);
       this.#process = new ServerProcess(loop, started, this.#ownerOf(started));
       this.#watcher?.started(started);

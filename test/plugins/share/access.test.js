@@ -7,16 +7,11 @@ import { reach, readLine, secretIn, writeLine } from '../../../dist/plugins/sock
 import { Loop } from '../../../dist/src/index.js';
 import { runNode } from '../../support/child.js';
 import { test } from '../../support/suite.js';
-import { about, desk, gone } from './desk.js';
+import { about, addressIn, desk, gone } from './desk.js';
 
 const NOBODY = 65534;
 const posix = { skip: process.platform === 'win32' && 'It needs owners and modes.' };
 const root = { skip: process.getuid?.() !== 0 && 'Only root can act as another user.' };
-
-function addressIn(share) {
-  const record = fs.readdirSync(share).find((name) => name.endsWith('.json'));
-  return JSON.parse(fs.readFileSync(join(share, record), 'utf8')).address;
-}
 
 for (const [kind, home] of [
   ['short', 'home'],

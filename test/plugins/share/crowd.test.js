@@ -3,12 +3,12 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from '../../support/suite.js';
 import { until } from '../../support/until.js';
-import { desk, gone } from './desk.js';
+import { askHere, desk, gone } from './desk.js';
 
 test(
   'twenty processes share one server, outlive the death of a client, the server and the background process, and leave nothing',
   async (t) => {
-    const { folder, process: startClient, status } = desk(t);
+    const { folder, process: startClient } = desk(t);
     const [victim, ...others] = Array.from({ length: 20 }, () => startClient({ idleTimeout: 1 }));
     const waitFor = (client, read) =>
       until(() => read(client.stdout) ?? assert.equal(client.child.exitCode, null, client.stderr), {
@@ -32,7 +32,8 @@ test(
     }
 
     const first = await meet([victim, ...others], 'first');
-    const { processes, servers } = await status();
+    const processes = await askHere('status');
+    const [{ servers }] = processes;
     assert.deepEqual(
       processes.map(({ pid }) => pid),
       [first.parent],

@@ -1,7 +1,11 @@
 // A folder with a server in it, a WAKELOOP_HOME of its own, and the ways to use both.
+import assert from 'node:assert/strict';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { createClients } from '../../../dist/plugins/agent/index.js';
+import { askAll } from '../../../dist/plugins/share/client/control.js';
+import { Loop } from '../../../dist/src/index.js';
 import { runNode, startNode } from '../../support/child.js';
 import { isAlive } from '../../support/processes.js';
 import { repoPath } from '../../support/repo-path.js';
@@ -24,6 +28,7 @@ for await (const line of createInterface({ input: process.stdin })) {
     send({ id, result: { protocolVersion: '2025-06-18', capabilities: { tools: {} }, serverInfo: { name: 's', version: '1' } } });
   } else if (method === 'tools/list') send({ id, result: { tools: [{ name: 'about', inputSchema: { type: 'object' } }] } });
   else if (params?.name === 'crash') process.stderr.write('out of luck ' + process.env.TOKEN + '\\n', () => process.exit(7));
+  else if (params?.name === 'spill') process.stderr.write('got ' + process.argv[2] + '\\n', () => process.exit(7));
   else if (params?.name === 'roots') (asking = id), send({ id: 'roots', method: 'roots/list' });
   else if (method === 'tools/call') answer(id, { pid: process.pid, parent: process.ppid, env: process.env, offered });
   else if (id !== undefined) send({ id, error: { code: -32601, message: 'No such method.' } });
@@ -45,13 +50,22 @@ export const about = async (client, tool = 'about') =>
   JSON.parse((await client.callTool(tool)).content[0].text);
 export const gone = (...pids) => until(() => !pids.some(isAlive));
 
+/** Does what `mcp:status` or `mcp:stop` does, without the time that a process takes to start. */
+export const askHere = async (request) => (await askAll({ request }, new Loop(), (reply) => reply)).replies;
+
+export function addressIn(share) {
+  const record = readdirSync(share).find((name) => name.endsWith('.json'));
+  return JSON.parse(readFileSync(join(share, record), 'utf8')).address;
+}
+
 export function desk(t, { home: name = 'home', files } = {}) {
   const folder = tempFolder(t, { 'server.mjs': SERVER, 'client.mjs': CLIENT, ...files });
   const home = join(folder, name);
   setVariable(t, 'WAKELOOP_HOME', home);
   const cli = (...args) => runNode([repoPath('dist/plugins/cli/bin.js'), ...args], { cwd: folder });
   const status = async () => JSON.parse((await cli('mcp:status', '--json')).stdout);
-  t.after(() => cli('mcp:stop'));
+  // A test may leave the folder unfit on purpose, and then no process was started in it.
+  t.after(() => askHere('stop').catch((error) => assert.match(error.message, /must be yours alone/)));
   const entry = (keys) => ({
     command: process.execPath,
     args: [join(folder, 'server.mjs')],

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { existsSync, mkdirSync, readFileSync, statSync, symlinkSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createClients } from '../../../dist/plugins/agent/index.js';
 import { ClientManager } from '../../../dist/plugins/mcp/index.js';
@@ -8,7 +8,7 @@ import { stdioProvider } from '../../../dist/plugins/stdio/index.js';
 import { App } from '../../../dist/src/index.js';
 import { isAlive } from '../../support/processes.js';
 import { test } from '../../support/suite.js';
-import { about, desk, gone, setVariable } from './desk.js';
+import { about, askHere, desk, gone, setVariable } from './desk.js';
 
 test('one launch is one server in either era, with the variables of whoever asked, and any other launch has its own', async (t) => {
   const { client, folder } = desk(t, { files: { 'a.env': 'TOKEN=first-token' } });
@@ -77,6 +77,25 @@ test('a failed start and a crash read as those of an unshared server', async (t)
   }
 });
 
+test('a value that only a later client takes for a secret is hidden from that client, and no stderr is logged', async (t) => {
+  const { client, entry, folder } = desk(t);
+  setVariable(t, 'PHRASE', 'open-sesame');
+  const { pid } = await about(await client({ args: [join(folder, 'server.mjs'), 'open-sesame'] }));
+  const configFile = join(folder, 'later.json');
+  const s = entry({ args: [join(folder, 'server.mjs'), '${PHRASE}'] });
+  writeFileSync(configFile, JSON.stringify({ mcpServers: { s } }));
+  const later = await client({}, { configFile, mcpServers: {} });
+  assert.equal((await about(later)).pid, pid);
+  const [{ log }] = await askHere('status');
+  const lines = [];
+  later.on('stderr', (line) => lines.push(line));
+  const error = await later.callTool('spill').then(assert.fail, (failure) => failure);
+  assert.deepEqual(lines, ['got ${PHRASE}']);
+  assert.match(error.message, /stderr: +got \$\{PHRASE\}/);
+  await gone(pid);
+  assert.doesNotMatch(readFileSync(log, 'utf8'), /got /);
+});
+
 test('a server outlives its client, mcp:status shows it with no secret, and mcp:stop ends only what is shared', async (t) => {
   const { client, cli, status, folder, home } = desk(t);
   assert.equal((await cli('mcp:status')).stdout, 'No server is shared.\n');
@@ -98,6 +117,7 @@ test('a server outlives its client, mcp:status shows it with no secret, and mcp:
   );
   assert.ok(servers[0].memoryBytes > 2 ** 20);
   const { stdout } = await cli('mcp:status');
+  assert.ok(stdout.includes(`  ${folder}  `), stdout);
   assert.match(stdout, new RegExp(`${idle.pid} +\\d+ MiB +0 +\\d+s +.*--token`));
   for (const text of [stdout, readFileSync(log, 'utf8')])
     assert.ok(!text.includes('a-long-secret') && !text.includes('\u001b'), text);
@@ -110,7 +130,7 @@ test('a server outlives its client, mcp:status shows it with no secret, and mcp:
 });
 
 test('a lazy shared entry lists from disk with no background process', async (t) => {
-  const { client, status } = desk(t);
+  const { client } = desk(t);
   const first = await client({ lazy: true, idleTimeout: 1 });
   await first.listTools();
   const { parent } = await about(first);
@@ -118,7 +138,7 @@ test('a lazy shared entry lists from disk with no background process', async (t)
   await gone(parent);
   const second = await client({ lazy: true, idleTimeout: 1 });
   assert.equal((await second.listTools())[0].name, 'about');
-  assert.deepEqual((await status()).processes, []);
+  assert.deepEqual(await askHere('status'), []);
   assert.notEqual((await about(second)).parent, parent);
 });
 

@@ -1,9 +1,10 @@
 import assert from 'node:assert/strict';
-import { existsSync, linkSync, mkdirSync, readFileSync, statSync } from 'node:fs';
-import { connect } from 'node:net';
+import { existsSync, linkSync, mkdirSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { connect, createServer } from 'node:net';
 import { join } from 'node:path';
 import { Loop } from 'wakeloop';
 import { SocketConnection } from '../../../dist/plugins/socket/socket-connection.js';
+import { AddressTaken, claimSocket } from '../../../dist/plugins/socket/claim-socket.js';
 import { SocketServer } from '../../../dist/plugins/socket/socket-server.js';
 import { recordingLogger } from '../../support/host.js';
 import { ManualClock } from '../../support/manual-clock.js';
@@ -135,4 +136,13 @@ test('a peer that lags is not read until it catches up, and a newcomer ends the 
   assert.deepEqual([ids(), server.congested, seen.writable.length], [[1, 3], false, 1]);
   void lagging.resume();
   await until(() => ids().includes(2));
+});
+
+test('a server whose socket was deleted leaves the next one at that path as it closes', async (t) => {
+  const path = newPath(t);
+  const first = await serve(t, path);
+  rmSync(path);
+  await serve(t, path);
+  await first.close();
+  await assert.rejects(claimSocket(createServer(), path, new Loop()), AddressTaken);
 });
