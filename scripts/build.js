@@ -27,7 +27,15 @@ const INLINED = [
 /** A user's bundler cannot turn these into an ES module that loads. Each is inlined in the chunk that uses it. */
 const CONVERTED = ['cross-spawn', 'jsonc-parser', 'write-file-atomic'];
 const FACADE = '.facade.js';
-const STARTERS = ['src/index.ts', 'plugins/mcp/index.ts', 'plugins/stdio/index.ts', 'plugins/cli/bin.ts'];
+/**
+ * Each further file costs a start more than a millisecond, so all that these modules import is one chunk. A module goes into
+ * the first chunk that needs it.
+ */
+const CHUNKS = {
+  core: ['src/index.ts', 'plugins/mcp/index.ts', 'plugins/stdio/index.ts', 'plugins/cli/bin.ts'],
+  client: ['plugins/mcp/client/client-core.ts'],
+  relay: ['plugins/gateway/relay.ts', 'plugins/gateway/command/command-sketch.ts'],
+};
 /** The module that returns the source of the background process. The bundle has that source in it, as text. */
 const PROGRAM = join(root, 'plugins/share/client/program.ts');
 const BUILTINS = {
@@ -78,12 +86,15 @@ function compile(...flags) {
 async function bundle(more = []) {
   const { build } = await import('rolldown');
   const targets = [...Object.values(manifest.exports).flatMap((entry) => entry.default ?? []), ...bins];
+  // If a face were an entry itself, whoever imports one name through it would load all that it exports.
   const entriesOf = (files) =>
     files
-      .map((file) => [file.replace(/\.js$/, '').replaceAll(sep, '/'), sourceOf(file)])
-      .filter(([, source]) => fs.existsSync(source));
+      .filter((file) => fs.existsSync(sourceOf(file)))
+      .map((file) => [
+        file.replace(/\.js$/, '').replaceAll(sep, '/'),
+        sourceOf(file) + (isBin(file) ? '' : FACADE),
+      ]);
   const entries = entriesOf(targets.map((target) => relative(dist, join(root, target))));
-  const facades = entriesOf(more).map(([name, source]) => [name, source + FACADE]);
   const background = await bundleBackground(build);
   const run = (inputs, groups, write) =>
     build({
@@ -119,19 +130,22 @@ async function bundle(more = []) {
         chunkFileNames: 'chunks/[name].js',
         minifyInternalExports: false,
         comments: false,
-        // One other character makes V8 decode the whole file and keep it two bytes wide, which costs milliseconds.
-        charset: 'ascii',
         codeSplitting: { groups },
       },
     });
-  // All that serving stdio loads is one chunk, since each further file costs more than a millisecond.
-  const core = loadedAtStart((await run(entries, [], false)).output);
-  for (const [, source] of entries) core.delete(source);
-  // So are the inlined packages, whose helpers would otherwise make a chunk of their own. Each still runs only on use.
-  const isCore = (id) => core.has(id) || INLINED.includes(nameOf(packageFolderOf(id) ?? ''));
-  const { output } = await run([...facades, ...entries], [{ name: 'core', test: isCore }], true);
+  const { output: natural } = await run(entries, [], false);
+  const taken = new Set(entries.map(([, source]) => source));
+  const groups = Object.entries(CHUNKS).map(([name, starters]) => {
+    const own = new Set(loadedBy(starters, natural).filter((id) => !taken.has(id)));
+    for (const id of own) taken.add(id);
+    return { name, test: (id) => own.has(id) };
+  });
+  const { output } = await run([...entriesOf(more), ...entries], groups, true);
   removeEmptyChunks();
+  skipForwardingChunks();
   inlineHelpers();
+  const { shrink } = await import('./shrink.js');
+  for (const file of scriptsInStaging()) fs.writeFileSync(file, shrink(file, fs.readFileSync(file, 'utf8')));
   return [...output, background].flatMap(({ moduleIds = [] }) => moduleIds);
 }
 
@@ -193,6 +207,25 @@ function removeEmptyChunks() {
   for (const file of empty) fs.rmSync(file);
 }
 
+/** An `import()` of a module in a shared chunk gets a file that only forwards its names, which that chunk exports too. */
+function skipForwardingChunks() {
+  const scripts = scriptsInStaging();
+  const targets = new Map();
+  for (const file of scripts.filter((each) => dirname(each) === join(staging, 'chunks'))) {
+    const text = fs.readFileSync(file, 'utf8');
+    const [, target] = /^(?:import|export) \{[^}]*\} from "\.\/(.+)";\s*(?:export \{[^}]*\};\s*)?$/.exec(text) ?? [];
+    if (target && !text.includes(' as ')) targets.set(file, target);
+  }
+  for (const file of scripts) {
+    const direct = (call, folder, name) => {
+      const target = targets.get(join(dirname(file), folder, name));
+      return target ? `import("${folder}${target}")` : call;
+    };
+    fs.writeFileSync(file, fs.readFileSync(file, 'utf8').replace(/\bimport\("(\.[^"]*\/)([^"/]+)"\)/g, direct));
+  }
+  for (const file of targets.keys()) fs.rmSync(file);
+}
+
 /** Returns the folder of the installed package that holds the module, or `undefined` for a module of ours. */
 function packageFolderOf(id) {
   const path = relative(root, id).replaceAll(sep, '/');
@@ -214,13 +247,13 @@ function noticeOf(folder) {
   return `This bundle includes ${nameOf(folder)}:\n\n${fs.readFileSync(join(root, folder, file), 'utf8')}`;
 }
 
-/** The modules in the chunks that the starters import statically. */
-function loadedAtStart(chunks) {
-  const starters = STARTERS.map((file) => join(root, file));
-  const loaded = new Set(chunks.filter(({ facadeModuleId }) => starters.includes(facadeModuleId)));
+/** Returns the modules in the chunks that hold the starters, and in those that they import statically. */
+function loadedBy(starters, chunks) {
+  const ids = starters.flatMap((file) => [join(root, file), join(root, file) + FACADE]);
+  const loaded = new Set(chunks.filter(({ moduleIds }) => moduleIds.some((id) => ids.includes(id))));
   for (const { imports } of loaded)
     for (const chunk of chunks) if (imports.includes(chunk.fileName)) loaded.add(chunk);
-  return new Set([...loaded].flatMap(({ moduleIds }) => moduleIds));
+  return [...loaded].flatMap(({ moduleIds }) => moduleIds);
 }
 
 /** Each file is replaced by one rename, and only if it changed, so programs may run from dist/ meanwhile. */
@@ -228,7 +261,7 @@ function moveIntoPlace() {
   const files = filesIn(staging);
   for (const file of files) {
     const [from, to] = [join(staging, file), join(out, file)];
-    if (bins.some((bin) => join(root, bin) === join(dist, file))) fs.chmodSync(from, 0o755);
+    if (isBin(file)) fs.chmodSync(from, 0o755);
     else if (fs.existsSync(to) && fs.readFileSync(to).equals(fs.readFileSync(from))) continue;
     fs.mkdirSync(dirname(to), { recursive: true });
     fs.renameSync(from, to);
@@ -238,6 +271,10 @@ function moveIntoPlace() {
 
 function removeFromDist(isStale) {
   for (const file of filesIn(out).filter(isStale)) fs.rmSync(join(out, file), { force: true });
+}
+
+function isBin(file) {
+  return bins.some((bin) => join(root, bin) === join(dist, file));
 }
 
 function sourceOf(file) {
