@@ -213,7 +213,8 @@ function skipForwardingChunks() {
   const targets = new Map();
   for (const file of scripts.filter((each) => dirname(each) === join(staging, 'chunks'))) {
     const text = fs.readFileSync(file, 'utf8');
-    const [, target] = /^(?:import|export) \{[^}]*\} from "\.\/(.+)";\s*(?:export \{[^}]*\};\s*)?$/.exec(text) ?? [];
+    const [, target] =
+      /^(?:import|export) \{[^}]*\} from "\.\/(.+)";\s*(?:export \{[^}]*\};\s*)?$/.exec(text) ?? [];
     if (target && !text.includes(' as ')) targets.set(file, target);
   }
   for (const file of scripts) {
@@ -221,7 +222,10 @@ function skipForwardingChunks() {
       const target = targets.get(join(dirname(file), folder, name));
       return target ? `import("${folder}${target}")` : call;
     };
-    fs.writeFileSync(file, fs.readFileSync(file, 'utf8').replace(/\bimport\("(\.[^"]*\/)([^"/]+)"\)/g, direct));
+    fs.writeFileSync(
+      file,
+      fs.readFileSync(file, 'utf8').replace(/\bimport\("(\.[^"]*\/)([^"/]+)"\)/g, direct),
+    );
   }
   for (const file of targets.keys()) fs.rmSync(file);
 }

@@ -36,7 +36,10 @@ function breakLines(file, code) {
   const starts = [];
   const note = ({ body }) => starts.push(...body.map(({ start }) => start));
   visit(file, code, { Program: note, ClassBody: note });
-  return cutAt(code, starts.filter((start) => start > 0 && code[start - 1] !== '\n')).join('\n');
+  return cutAt(
+    code,
+    starts.filter((start) => start > 0 && code[start - 1] !== '\n'),
+  ).join('\n');
 }
 
 function visit(file, code, visitors) {

@@ -1,4 +1,10 @@
-import { type App, formatDuration, type Sketch, type SketchContext } from '../../src/app/index.ts';
+import {
+  type App,
+  formatDuration,
+  releaseMemory,
+  type Sketch,
+  type SketchContext,
+} from '../../src/app/index.ts';
 import { ExplainedError, messageOf, quote, writeStderr } from '../../src/base/index.ts';
 import { within } from '../../src/loop/index.ts';
 import { type Client, ClientManager, ConnectionError, type Server } from '../mcp/index.ts';
@@ -10,6 +16,8 @@ import { refuseRecursion } from './recursion.ts';
 
 /** How long a relay on stdio waits for its host's first request before it starts its server in its own name. */
 export const HOST_TIMEOUT = 2000;
+/** How long after its host's first request a lazy relay, whose server no call has started, takes itself to be at rest. */
+const REST_DELAY = 1000;
 
 /** One entry, served under its own names. It is started first, so that a relay that cannot work says so at once. */
 export async function openRelay(app: App, name: string): Promise<Server> {
@@ -73,10 +81,15 @@ export function relaySketch(context: SketchContext<Mail>, relayed: Relayed): Ske
         `The input ended, and MCP server ${quote(name)} did not start within ${formatDuration(drainTimeout)}.`,
       );
   };
+  const meetHost = async (): Promise<void> => {
+    await start();
+    if (waitsForHost)
+      loop.after(REST_DELAY, () => client.status === 'idle' && releaseMemory(), { keepAlive: false });
+  };
   if (!waitsForHost) loop.after(HOST_TIMEOUT, () => void start(), { keepAlive: false });
   return new StdioServerSketch(
     { ...context, stop: (exitCode) => (exitCode ? stop(exitCode) : void stopOnceStarted()) },
-    serve(() => void start()),
+    serve(() => void meetHost()),
   );
 }
 

@@ -25,6 +25,7 @@ export {
 export { defaultExport, importFile, runLoader } from './import-file.ts';
 export { importPeer } from './import-peer.ts';
 export type { Provider } from './providers.ts';
+export { releaseMemory } from './release-memory.ts';
 export type { ImpliedValue, OptionDefinition, Sketch, SketchContext, SketchDefinition } from './sketch.ts';
 export { claimStdout } from './stdout-guard.ts';
 export { outliveStrayErrors } from './stray-errors.ts';
