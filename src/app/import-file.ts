@@ -1,4 +1,4 @@
-import type { Jiti } from 'jiti';
+import type * as JitiLibrary from 'jiti';
 import { codeOf, ExplainedError, ignore, isRecord, messageOf, stackOf } from '../base/index.ts';
 import { Loop, within } from '../loop/index.ts';
 
@@ -38,7 +38,7 @@ export async function importFile(path: string): Promise<unknown> {
       if (!BEYOND_NODE.includes(codeOf(error))) throw error;
     }
   }
-  return inTurn(async () => (await jitiFor(path)).import(path));
+  return inTurn(async () => jitiFor(path).import(path));
 }
 
 /** Calls a config's function that imports a module, such as `() => import('./server.ts')`. */
@@ -55,8 +55,12 @@ function inTurn(load: () => Promise<unknown>): Promise<unknown> {
 }
 
 /** Returns a jiti that knows the `paths` of the tsconfig nearest to `path`. All of them share their modules. */
-async function jitiFor(path: string): Promise<Jiti> {
-  const { createJiti } = await import('jiti');
+function jitiFor(path: string): JitiLibrary.Jiti {
+  // An import would have Node scan all of jiti for its exports, which takes twice as long as loading it.
+  const load: (id: 'jiti') => typeof JitiLibrary = process
+    .getBuiltinModule('node:module')
+    .createRequire(import.meta.url);
+  const { createJiti } = load('jiti');
   const folder = process.getBuiltinModule('node:path').dirname(path);
   try {
     return createJiti(path, { interopDefault: false, tsconfigPaths: folder });

@@ -61,6 +61,6 @@ export class CopyFile {
   }
 
   #digestOf(text: string): string {
-    return hashOf(this.#fingerprint.key + text);
+    return hashOf(this.#fingerprint.key, text);
   }
 }

@@ -74,8 +74,11 @@ export async function fingerprintOf(
   };
 }
 
-export function hashOf(text: string): string {
-  return process.getBuiltinModule('node:crypto').createHash('sha256').update(text).digest('hex');
+/** Returns the hash of the texts as if they were joined, which would copy them. */
+export function hashOf(...texts: readonly string[]): string {
+  const hash = process.getBuiltinModule('node:crypto').createHash('sha256');
+  for (const text of texts) hash.update(text);
+  return hash.digest('hex');
 }
 
 function inKeyOrder(_key: string, value: unknown): unknown {
