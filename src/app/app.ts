@@ -169,6 +169,11 @@ export class App {
     return (this.#invocation?.valued ?? []).filter(([option]) => option === name).map(([, value]) => value);
   }
 
+  /** @internal Whether `option()` has added this option. */
+  hasOption(name: string): boolean {
+    return this.#commandLine.hasOption(name);
+  }
+
   /** @internal Like `optionValues`, with the values that other options stand for. They are worked out once. */
   async valuesFor(name: string): Promise<ImpliedValue[] | undefined> {
     if (this.#invocation && !this.#values.has(name))

@@ -53,6 +53,10 @@ export class CommandLine {
     this.#shared[name] = option;
   }
 
+  hasOption(name: string): boolean {
+    return Object.hasOwn(this.#shared, name);
+  }
+
   /**
    * Returns what to run, or the text of the help or the version that was asked for.
    *

@@ -106,3 +106,19 @@ function isInModuleScope(path: string): boolean {
   if (existsSync(manifest)) return /"type"\s*:\s*"module"/.test(readFileSync(manifest, 'utf8'));
   return folder !== path && isInModuleScope(folder);
 }
+
+/** Returns a sentence with the command that adds wakeloop to a project. It names the running program's clone, if any. */
+export function howToInstall(): string {
+  const { existsSync, realpathSync } = process.getBuiltinModule('node:fs');
+  try {
+    const { resolve } = process
+      .getBuiltinModule('node:module')
+      .createRequire(realpathSync(process.argv[1] ?? ''));
+    const folder = process.getBuiltinModule('node:path').dirname(resolve('wakeloop/package.json'));
+    if (existsSync(`${folder}/.git`))
+      return `Run this there: npm install git+${process.getBuiltinModule('node:url').pathToFileURL(folder).href}`;
+  } catch {
+    // A bundle has no package of wakeloop's around it.
+  }
+  return 'Run this there, with your clone or git URL of it: npm install git+file:///path/to/wakeloop';
+}

@@ -22,7 +22,7 @@ export {
   texts,
   timeout,
 } from './config/values.ts';
-export { defaultExport, importFile, runLoader } from './import-file.ts';
+export { defaultExport, howToInstall, importFile, runLoader } from './import-file.ts';
 export { importPeer } from './import-peer.ts';
 export type { Provider } from './providers.ts';
 export { releaseMemory } from './release-memory.ts';

@@ -1,5 +1,5 @@
-import { ConfigError, ExplainedError, stackOf } from '../../base/index.ts';
-import { defaultExport, importFile } from '../import-file.ts';
+import { ConfigError, ExplainedError, messageOf, stackOf } from '../../base/index.ts';
+import { defaultExport, howToInstall, importFile } from '../import-file.ts';
 import { isFile, readTextFile } from '../text-file.ts';
 import { anObject, type Layer } from './settings.ts';
 import { check } from './values.ts';
@@ -38,6 +38,11 @@ async function importConfig(path: string): Promise<unknown> {
   try {
     return await defaultExport(await importFile(path));
   } catch (error) {
+    if (/^Cannot find (module|package) 'wakeloop['/]/.test(messageOf(error)))
+      throw new ConfigError(
+        `Cannot load ${path}: wakeloop is not installed in its project. ${howToInstall()}`,
+        { cause: error },
+      );
     const reason = error instanceof ExplainedError ? error.message : stackOf(error);
     throw new ConfigError(`Cannot load ${path}: ${reason}`, { cause: error });
   }

@@ -62,7 +62,10 @@ export function whereFrom(files: readonly ConfigFile[], app: App): string {
   if (files.length > 0) return `The config is ${files.map(({ layer }) => layer.source).join(' and ')}.`;
   if (!findsFiles) return 'Add an entry with set().';
   const yaml = ['mcp.config.yaml', 'mcp.config.yml'].find((name) => isFile(paths.join(root, name)));
-  return `There is no mcp.config.ts in ${root}.${yaml ? ` It has ${yaml}, but YAML is not read.` : ''}`;
+  const harness = app.hasOption('harness')
+    ? " For an editor's servers, give --harness NAME or --harness all."
+    : '';
+  return `There is no mcp.config.ts in ${root}.${yaml ? ` It has ${yaml}, but YAML is not read.` : ''}${harness}`;
 }
 
 /** Returns what a file has for the entry `name`, if anything. */
