@@ -40,3 +40,8 @@ export function findServer(app: App, word: string): NamedServer {
   const known = servers.map((server) => server.name);
   throw new UsageError(`${unknownName('server', name, known)} ${app.get(ClientManager).config.whereFrom}`);
 }
+
+/** Returns whether an entry, with its variables not yet expanded, has one for which the editor prompts. */
+export function needsInput(written: Entry | undefined): boolean {
+  return JSON.stringify(written ?? '').includes('${input:');
+}

@@ -1,9 +1,24 @@
 // What `mcp:call`, `mcp:read` and `mcp:prompt` share: their options, the server's start, and the status line.
 import { duration, type SketchContext } from '../../../src/app/index.ts';
-import { printable, quote, unknownName, UsageError, writeStderr } from '../../../src/base/index.ts';
-import { type CallOptions, type Client, ClientManager, type ClientOptions } from '../../mcp/index.ts';
+import {
+  ExplainedError,
+  printable,
+  quote,
+  unknownName,
+  UsageError,
+  writeStderr,
+} from '../../../src/base/index.ts';
+import {
+  type CallOptions,
+  type Client,
+  ClientManager,
+  type ClientOptions,
+  ConnectionError,
+} from '../../mcp/index.ts';
+import { behindRelay } from '../behind-relay.ts';
 import { StatusLine } from '../output/status-line.ts';
 import { findServer, type NamedServer } from '../servers.ts';
+import { explain } from '../task.ts';
 import { readWords, type Written } from './arguments.ts';
 import { elicitor } from './elicitation.ts';
 import { withFiles } from './files.ts';
@@ -29,6 +44,7 @@ export async function withServer<T>(
   const limits = limitsOf(options.timeout);
   const server = findServer(app, args[0] ?? '');
   const status = new StatusLine(loop, signal);
+  let hasBegun = false;
   try {
     status.show(`Starting ${printable(server.name)}`);
     const client = await open(context, server, { onElicit: elicitor(server.name, status, signal) });
@@ -40,9 +56,17 @@ export async function withServer<T>(
       client,
       listing: { signal, timeout: server.entry().startTimeout },
       begin(doing) {
+        hasBegun = true;
         status.show(printable(doing));
         return { ...limits, signal, onProgress: (each) => status.showProgress(each) };
       },
+    });
+  } catch (error) {
+    const isLate = error instanceof ConnectionError && error.code === 'TIMEOUT';
+    if (!isLate || !hasBegun || options.timeout === undefined) throw error;
+    // The client names the limit by its key, and the user knows it by the option.
+    throw new ExplainedError(explain(error).replace('within maxTimeout', 'within --timeout'), {
+      cause: error,
     });
   } finally {
     status.end();
@@ -73,7 +97,8 @@ function open({ app, options }: SketchContext, server: NamedServer, given: Clien
   const entry = server.entry();
   if (entry.type !== 'stdio')
     throw new UsageError(`--shared keeps a program running, and ${quote(server.name)} has no "command".`);
-  return app.get(ClientManager).adopt({ ...entry, shared: true }, given);
+  // A shared relay would be a second process that only passes messages on.
+  return app.get(ClientManager).adopt({ ...behindRelay(entry).entry, shared: true }, given);
 }
 
 /** `--timeout` replaces both of the entry's limits, so that it can allow more time as well as less. */

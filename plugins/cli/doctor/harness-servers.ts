@@ -3,6 +3,7 @@ import type { App } from '../../../src/app/index.ts';
 import { ConfigError } from '../../../src/base/index.ts';
 import { existingFiles } from '../../harness/index.ts';
 import { ClientManager } from '../../mcp/index.ts';
+import { needsInput } from '../servers.ts';
 import { type Target, targetOf } from './targets.ts';
 
 /** An entry that may be chosen, or a file that cannot be read. */
@@ -37,7 +38,7 @@ export async function harnessServers(app: App, names: readonly string[]): Promis
         const { disabled, written, isExtension } = source;
         const target = (): Target => {
           if (isExtension) return { name, origin, entry: 'an extension of the editor starts' };
-          if (JSON.stringify(written ?? '').includes('${input:'))
+          if (needsInput(written))
             return { name, origin, entry: 'needs an input that only the editor can ask for' };
           const found = targetOf(name, () => source.read());
           return { ...found, origin, open: () => clients.adopt(source.read()) };

@@ -1,8 +1,7 @@
 // What the doctor examines for an entry.
 import { ConfigError } from '../../../src/base/index.ts';
 import type { Client, Entry } from '../../mcp/index.ts';
-
-const paths = process.getBuiltinModule('node:path');
+import { behindRelay } from '../behind-relay.ts';
 
 /** A server to examine. */
 export interface Target {
@@ -22,7 +21,8 @@ export interface Target {
 /** Returns the target for the entry that `read` returns or refuses. */
 export function targetOf(name: string, read: () => Entry): Target {
   try {
-    return unwrapped(name, read());
+    // A relay answers from a kept copy and mends what its server writes, so it would hide faults.
+    return { name, ...behindRelay(read()) };
   } catch (error) {
     if (error instanceof ConfigError) return { name, entry: error };
     throw error;
@@ -36,26 +36,4 @@ export function launchOf(target: Target): unknown {
   const { command, args, cwd, env, envFile, inheritEnv, pty, protocol, url } = entry;
   const variables = Object.entries(env).toSorted(([one], [other]) => (one < other ? -1 : 1));
   return JSON.stringify([command, args, cwd, variables, envFile, inheritEnv, pty, protocol, url, lostRelay]);
-}
-
-/**
- * A relay answers from a kept copy and mends what its server writes, so the command behind it is examined in its place.
- * That holds only for a relay that runs on this machine, and not for one behind `docker` or `ssh`.
- */
-function unwrapped(name: string, entry: Entry): Target {
-  const words = [entry.command ?? '', ...entry.args];
-  const at = words.indexOf('mcp:relay');
-  const end = words.indexOf('--', at);
-  const [command, ...args] = words.slice(end + 1);
-  const isLocal = /^(wakeloop|node(js)?[\d.-]*|npx|pnpm|yarn|bunx?|cmd)(\.\w+)?$/i.test(
-    paths.win32.basename(words[0] ?? ''),
-  );
-  if (at < 1 || end < 0 || command === undefined || !isLocal) return { name, entry };
-  const { existsSync } = process.getBuiltinModule('node:fs');
-  const lostRelay = words
-    .slice(0, Math.min(at, 2))
-    .find((word) => paths.isAbsolute(word) && !existsSync(word));
-  // The line is cut from the one that the entry shows, which holds no value of a variable.
-  const shown = entry.shown?.replace(/^.*?mcp:relay(?: .*?)?? -- /s, '');
-  return { name, entry: { ...entry, command, args, shown }, lostRelay };
 }

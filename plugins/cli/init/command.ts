@@ -1,4 +1,11 @@
-import { type App, isFile, refuseExtra, type Sketch, type SketchContext } from '../../../src/app/index.ts';
+import {
+  type App,
+  howToInstall,
+  isFile,
+  refuseExtra,
+  type Sketch,
+  type SketchContext,
+} from '../../../src/app/index.ts';
 import { writeStderr } from '../../../src/base/index.ts';
 import { ClientManager } from '../../mcp/index.ts';
 import { FALLBACKS } from '../../mcp/internal.ts';
@@ -58,6 +65,6 @@ function* leftToDo(app: App, config: string | undefined): Generator<string> {
       .createRequire(paths.join(root, SERVER_FILE))
       .resolve('wakeloop/mcp');
   } catch {
-    yield `These files import wakeloop, so install it in ${root}.`;
+    yield `These files import wakeloop, so install it in ${root}. ${howToInstall()}`;
   }
 }

@@ -1,12 +1,12 @@
-import { refuseExtra, type Sketch, type SketchContext } from '../../../src/app/index.ts';
+import { type App, refuseExtra, type Sketch, type SketchContext } from '../../../src/app/index.ts';
 import { printable, writeStderr } from '../../../src/base/index.ts';
 import { ClientManager } from '../../mcp/index.ts';
 import { painter } from '../output/paint.ts';
 import { StatusLine } from '../output/status-line.ts';
 import { jsonText } from '../output/text.ts';
-import { allServers, findServer } from '../servers.ts';
+import { allServers, findServer, type NamedServer, needsInput } from '../servers.ts';
 import { task } from '../task.ts';
-import { survey } from './survey.ts';
+import { type Survey, survey } from './survey.ts';
 import { report } from './views.ts';
 
 /** `mcp:list [name]` */
@@ -22,7 +22,8 @@ export function list(context: SketchContext): Sketch {
     showWaiting();
     const surveys = await Promise.all(
       servers.map(async (server) => {
-        const found = await survey(server, name === undefined ? 'brief' : 'full', signal);
+        const found =
+          skipped(app, server) ?? (await survey(server, name === undefined ? 'brief' : 'full', signal));
         waiting.delete(server.name);
         showWaiting();
         return found;
@@ -39,4 +40,11 @@ export function list(context: SketchContext): Sketch {
       );
     return surveys.some((each) => each.status === 'error') ? 1 : 0;
   });
+}
+
+/** Returns the row of a harness's entry that is sound, but that only its editor can start. */
+function skipped(app: App, { name, section, disabled }: NamedServer): Survey | undefined {
+  if (disabled || section === 'serve' || app.optionValues('harness').length === 0) return undefined;
+  if (!needsInput(app.get(ClientManager).config.entries.get(name)?.written)) return undefined;
+  return { name, section, status: 'skipped', notes: ['It needs an input that only the editor can ask for.'] };
 }

@@ -7,7 +7,7 @@ import { explain } from '../task.ts';
 export interface Survey {
   name: string;
   section: NamedServer['section'];
-  status: 'connected' | 'disabled' | 'error';
+  status: 'connected' | 'disabled' | 'skipped' | 'error';
   notes: readonly string[];
   error?: string;
   /** Present if the error is one that `mcp:login` mends. */

@@ -5,7 +5,7 @@ import { indent, table } from '../output/text.ts';
 import { signature } from '../schema/signature.ts';
 import type { Survey } from './survey.ts';
 
-const STATUS_STYLES = { connected: 'green', disabled: 'dim', error: 'red' } as const;
+const STATUS_STYLES = { connected: 'green', disabled: 'dim', skipped: 'yellow', error: 'red' } as const;
 const HEADINGS = ['SERVER', 'STATUS', 'REVISION', 'START', 'TOOLS'];
 
 /**

@@ -16,7 +16,8 @@ export const harnessCommands: readonly SketchDefinition[] = [
         type: 'string',
         multiple: true,
         value: 'PATTERN',
-        summary: 'Run one copy of the servers that match, and share no others. May be repeated',
+        summary:
+          'Share only the servers that match: one copy per working folder, and most get no roots. May be repeated',
       },
       ...DRY_RUN,
     },

@@ -22,6 +22,13 @@ interface Result {
 
 const MAX_LINE = 2000;
 const STYLES: Partial<Record<Plan['outcome'], Style>> = { unchanged: 'dim', skipped: 'yellow' };
+const WOULD: Partial<Record<Plan['outcome'], string>> = {
+  wrapped: 'would wrap',
+  updated: 'would update',
+  unwrapped: 'would unwrap',
+  added: 'would add',
+  replaced: 'would replace',
+};
 
 /** Edits the files one by one, and returns the exit code: 1 if any was refused. */
 export async function editFiles(
@@ -56,7 +63,7 @@ async function editFile(target: Target, job: Job, isDry: boolean, paint: Paint):
     const file = await openFile(target.path, { create: job.creates });
     plans = await job.plan(target, file.values);
     const edits = plans.flatMap((plan) => plan.edits);
-    const lines = [rowsOf(plans, paint)];
+    const lines = [rowsOf(plans, isDry, paint)];
     if (edits.length === 0) return { state: 'unchanged', lines };
     const edited = file.edit(edits);
     const backup = isDry ? undefined : (await edited.save()).backup;
@@ -66,7 +73,7 @@ async function editFile(target: Target, job: Job, isDry: boolean, paint: Paint):
     if (!(error instanceof ExplainedError)) throw error;
     plans ??= await planUnopened(target, job);
     if (plans?.every((plan) => plan.edits.length === 0))
-      return { state: 'unchanged', lines: [rowsOf(plans, paint)] };
+      return { state: 'unchanged', lines: [rowsOf(plans, isDry, paint)] };
     const reason = `${paint('red', 'Not changed.')} ${escapeControls(error.message)}`;
     return { state: 'refused', lines: [reason, ...byHand(plans ?? [])] };
   }
@@ -83,11 +90,11 @@ async function planUnopened(target: Target, job: Job): Promise<readonly Plan[] |
   }
 }
 
-function rowsOf(plans: readonly Plan[], paint: Paint): string {
+function rowsOf(plans: readonly Plan[], isDry: boolean, paint: Paint): string {
   if (plans.length === 0) return 'It has no MCP servers.';
   return table(
     plans.map((plan) => [
-      paint(STYLES[plan.outcome] ?? 'green', plan.outcome),
+      paint(STYLES[plan.outcome] ?? 'green', (isDry && WOULD[plan.outcome]) || plan.outcome),
       labelOf(plan),
       printable(plan.detail, MAX_LINE),
     ]),

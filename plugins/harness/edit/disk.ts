@@ -138,12 +138,22 @@ function writeLike(path: string, bytes: Buffer, model: Stats | undefined): void 
       // Only root may give a file away, but a member of its group may still keep the group.
       ifAllowed(() => fs.fchownSync(file, -1, model.gid));
       ifAllowed(() => fs.fchownSync(file, model.uid, -1));
-      ifAllowed(() => fs.fchmodSync(file, model.mode & 0o7777));
+      ifAllowed(() => fs.fchmodSync(file, modeLike(model, fs.fstatSync(file))));
     }
     fs.fsyncSync(file);
   } finally {
     fs.closeSync(file);
   }
+}
+
+/**
+ * Returns the mode of `model` for a new file. If that has another group, people move between the group and the others,
+ * so each of the two keeps only the rights that both had.
+ */
+function modeLike({ mode, gid }: Stats, file: Stats): number {
+  if (file.gid === gid) return mode & 0o7777;
+  const common = mode & (mode >> 3) & 0o7;
+  return (mode & 0o700) | (common << 3) | common;
 }
 
 /** Makes a change of owner or mode, unless the user or the file system cannot. */

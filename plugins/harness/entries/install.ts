@@ -1,14 +1,8 @@
 // Decides what `mcp:install` does to a file.
-import {
-  commandLine,
-  ExplainedError,
-  type Fields,
-  fieldsOf,
-  maskWords,
-  quote,
-} from '../../../src/base/index.ts';
+import { commandLine, ExplainedError, type Fields, fieldsOf, quote } from '../../../src/base/index.ts';
 import type { Harness } from '../places/harness.ts';
 import { launchOf } from './launch.ts';
+import { masked } from './mask.ts';
 import { LeftAlone, type Plan } from './plan.ts';
 import { prefixOf } from './relay-words.ts';
 import { type FoundEntry, type KeyPath, tablesIn, valueAt } from './tables.ts';
@@ -45,7 +39,7 @@ export function planInstall(file: string, values: Fields, options: InstallOption
   return {
     name,
     outcome: existing === undefined ? 'added' : 'replaced',
-    detail: commandLine(maskWords(words)),
+    detail: commandLine(masked(words)),
     edits: [{ set: path, to: entry }],
     byHand: byHand(file, table, name, entry),
   };

@@ -1,7 +1,8 @@
 // Reads an entry's command in each of its shapes, and puts other words before it in the same shape.
 import { isFile } from '../../../src/app/index.ts';
-import { type Fields, isList, isRecord, maskWords } from '../../../src/base/index.ts';
+import { type Fields, isList, isRecord } from '../../../src/base/index.ts';
 import { type Edit, moved } from '../edit/edits.ts';
+import { masked } from './mask.ts';
 import { LeftAlone } from './plan.ts';
 import type { FoundEntry, KeyPath } from './tables.ts';
 
@@ -39,7 +40,10 @@ export function launchOf({ path, fields }: FoundEntry): Launch {
   if (typeof program !== 'string' || program.trim() === '') throw new LeftAlone('it has no command');
   const rest = wordsOf(holder.args ?? []);
   if (isWholeLine(program.trim(), rest.length > 0)) return lineLaunch([...at, key], program, rest);
-  return splitLaunch({ at, holder, key, program, rest, needsArgs });
+  return splitLaunch(
+    { at, holder, key, program, rest, needsArgs },
+    (word) => masked([word], fields)[0] !== word,
+  );
 }
 
 /** opencode's shape: one list of all the words. */
@@ -66,7 +70,10 @@ interface SplitShape {
 }
 
 /** The usual shape: a program, and `args` beside it. The program's text moves as it was written. */
-function splitLaunch({ at, holder, key, program, rest, needsArgs }: SplitShape): Launch {
+function splitLaunch(
+  { at, holder, key, program, rest, needsArgs }: SplitShape,
+  hasSecret: (word: string) => boolean,
+): Launch {
   const programAt = [...at, key];
   const argsAt = [...at, 'args'];
   const trimmed = program.trim();
@@ -86,16 +93,31 @@ function splitLaunch({ at, holder, key, program, rest, needsArgs }: SplitShape):
     return [{ set: programAt, to: moved([...argsAt, count - 1]) }, args];
   }
 
+  /** A program that holds a secret is told by its place, since a mask would be pasted as it stands. */
+  function byHand(count: number, [node, ...added]: readonly string[]): string[] {
+    const own = words[count] ?? '';
+    const set = (value: string): string => `Set "${key}" to ${value}.`;
+    if (node === undefined)
+      return [
+        set(hasSecret(own) ? `item ${count} of "args"` : shown([own])),
+        ...spliceByHand('args', count, []),
+      ];
+    if (count > 0) return [set(shown([node])), ...spliceByHand('args', count - 1, added)];
+    if (!hasSecret(own)) return [set(shown([node])), ...spliceByHand('args', 0, [...added, own])];
+    return [
+      `Copy the value of "${key}" to the start of the list "args".`,
+      set(shown([node])),
+      ...spliceByHand('args', 0, added),
+    ];
+  }
+
   return {
     words,
     withPrefix(count, prefix) {
-      // The server's program moves into `args` when a prefix is first put on, and out of it when that comes off.
-      const isMoving = count === 0 || prefix.length === 0;
-      const [first = '', ...added] = [...prefix, ...(isMoving ? words.slice(count, count + 1) : [])];
-      const dropped = prefix.length === 0 ? count : Math.max(count - 1, 0);
+      const [first = ''] = prefix;
       return {
         edits: prefix.length === 0 ? takeOff(count) : put(count, first, prefix.slice(1)),
-        byHand: [`Set "${key}" to ${shown([first])}.`, ...spliceByHand('args', dropped, added)],
+        byHand: byHand(count, prefix),
       };
     },
   };
@@ -161,7 +183,5 @@ function spliceByHand(key: string, dropped: number, added: readonly string[]): s
 }
 
 function shown(words: readonly string[]): string {
-  return maskWords(words)
-    .map((word) => JSON.stringify(word))
-    .join(', ');
+  return words.map((word) => JSON.stringify(word)).join(', ');
 }

@@ -1,7 +1,8 @@
 // Decides what `mcp:wrap` and `mcp:unwrap` do to each entry of a file.
-import { commandLine, type Fields, fieldsOf, maskWords } from '../../../src/base/index.ts';
+import { commandLine, type Fields, fieldsOf } from '../../../src/base/index.ts';
 import { type Launch, launchOf } from './launch.ts';
 import type { Launcher } from './launcher.ts';
+import { masked } from './mask.ts';
 import { LeftAlone, type Plan } from './plan.ts';
 import { hasRelay, isWatching, prefixOf, relayWords } from './relay-words.ts';
 import { entriesIn, type FoundEntry } from './tables.ts';
@@ -48,7 +49,7 @@ export function planWrap(file: string, values: Fields, { launcher, isShared }: W
     const shares = isShared?.(name) ?? old?.isShared ?? false;
     const prefix = relayWords(launcher, shares, await variablesOf(fields, file));
     if (old && isSame(old.words, prefix)) return unchanged(`already wrapped${shares ? ' and shared' : ''}`);
-    return rewritten(old ? 'updated' : 'wrapped', launch, count, prefix);
+    return rewritten(old ? 'updated' : 'wrapped', entry, launch, count, prefix);
   });
 }
 
@@ -60,7 +61,7 @@ export function planUnwrap(file: string, values: Fields): Promise<Plan[]> {
     const launch = launchOf(entry);
     const prefix = prefixOf(launch.words);
     if (!prefix) throw new LeftAlone(OWN_RELAY);
-    return rewritten('unwrapped', launch, prefix.words.length, []);
+    return rewritten('unwrapped', entry, launch, prefix.words.length, []);
   });
 }
 
@@ -84,12 +85,13 @@ function planEach(
 
 function rewritten(
   outcome: Plan['outcome'],
+  { fields }: FoundEntry,
   launch: Launch,
   count: number,
   prefix: readonly string[],
 ): Decision {
   // The paths of Node and wakeloop are the same for every entry, so they are left out.
-  const detail = commandLine([...prefix.slice(2), ...maskWords(launch.words.slice(count))]);
+  const detail = commandLine([...prefix.slice(2), ...masked(launch.words.slice(count), fields)]);
   return { outcome, detail, ...launch.withPrefix(count, prefix) };
 }
 

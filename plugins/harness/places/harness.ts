@@ -1,5 +1,5 @@
 // Looks a harness up, by its name or by one of its files.
-import { type Fields, unknownName, UsageError } from '../../../src/base/index.ts';
+import { type Fields, quote, unknownName, UsageError } from '../../../src/base/index.ts';
 import { foldersOf, type Machine, thisMachine } from './machine.ts';
 import { type Launch, TABLE } from './table.ts';
 
@@ -43,10 +43,19 @@ export const HARNESS_NAMES: readonly string[] = HARNESSES.map(({ name }) => name
 export function harnessesNamed(names: readonly string[]): Harness[] {
   const named = names.flatMap((wanted) => {
     const found = HARNESSES.filter(({ name }) => wanted === 'all' || name === wanted);
-    if (found.length === 0) throw new UsageError(unknownName('harness', wanted, [...HARNESS_NAMES, 'all']));
+    if (found.length === 0) throw new UsageError(unknownHarness(wanted));
     return found;
   });
   return [...new Set(named)];
+}
+
+/** A name that is cut short, such as `claude`, may stand for several, and is too far from each to count as a typo. */
+function unknownHarness(wanted: string): string {
+  const known = [...HARNESS_NAMES, 'all'];
+  const meant = HARNESS_NAMES.filter((name) => wanted !== '' && name.startsWith(wanted.toLowerCase()));
+  if (meant.length === 0) return unknownName('harness', wanted, known);
+  const guesses = meant.map((name) => quote(name)).join(' or ');
+  return `Unknown harness ${quote(wanted)}. Did you mean ${guesses}? Known: ${known.join(', ')}.`;
 }
 
 /** Returns the harness whose file this is: one of the user's on `machine`, or one that has the name of a project's. */

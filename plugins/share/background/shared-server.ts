@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { Socket } from 'node:net';
+import { basename } from 'node:path';
 import { type App } from '../../../src/app/index.ts';
 import { deferred, messageOf, quote } from '../../../src/base/index.ts';
 import type { Timer } from '../../../src/loop/index.ts';
@@ -148,7 +149,10 @@ export class SharedServer {
   }
 
   get #subject(): string {
-    return `${quote(this.#launch.name)} (${this.#connection?.pid ?? 'no process'})`;
+    const { name, argv, shown } = this.#launch;
+    // A relay has no name for its server but the program's, and many servers start with the same `npx`.
+    const isNameless = name === basename(argv[0] ?? '');
+    return `${quote(isNameless ? shown : name, 500)} (${this.#connection?.pid ?? 'no process'})`;
   }
 
   #readyNotice(): Notice {

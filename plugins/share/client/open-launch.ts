@@ -14,6 +14,8 @@ const TIMEOUT = 60_000;
 const PAUSE = 25;
 /** How long a client that is starting the background process keeps the others from doing so too. */
 const TURN = 5000;
+/** One signal may be chance, such as a user's `kill`, so the start fails only at this many. */
+const MAX_KILLS = 3;
 
 let build: string | undefined;
 
@@ -29,11 +31,17 @@ export async function openLaunch(launch: Launch, loop: Loop, signal: AbortSignal
   const deadline = loop.now() + TIMEOUT;
   let candidate: Candidate | undefined;
   let hasTurn = false;
+  let kills = 0;
   try {
     while (loop.now() < deadline) {
       const answer = await ask(place, { request: 'open', launch }, loop);
       if (answer) return answer;
       if (candidate?.failure) throw new Error(candidate.failure);
+      if (candidate?.signal && ++kills >= MAX_KILLS)
+        throw new Error(
+          `The background process was killed at each of ${kills} starts, last by ${candidate.signal}. ` +
+            'Look for a limit on memory or a security tool that ends it, or do not share this server.',
+        );
       signal.throwIfAborted();
       if (candidate ? candidate.isGone : (hasTurn = takeTurn(turn))) candidate = spawnBackground(place);
       await sleep(loop, PAUSE, signal);

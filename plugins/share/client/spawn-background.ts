@@ -14,6 +14,8 @@ export interface Candidate {
   isGone: boolean;
   /** Why it exited, if it failed. */
   failure?: string;
+  /** The signal that ended it, if one did. */
+  signal?: NodeJS.Signals;
   /** Lets go of it, so that it holds nothing of this process. */
   release(): void;
 }
@@ -52,8 +54,9 @@ export function spawnBackground({ folder, build }: Place): Candidate {
     },
   };
   child.on('error', (error) => (stderr = messageOf(error)));
-  child.on('close', (code) => {
+  child.on('close', (code, signal) => {
     candidate.isGone = true;
+    candidate.signal = signal ?? undefined;
     if (code)
       candidate.failure = `The background process exited with code ${code}: ${printable(stderr.trim(), MAX_STDERR)}`;
   });

@@ -192,3 +192,17 @@ test('the doctor examines the command behind a relay, and says if the relay is g
   );
   assert.ok(!stdout.includes('very-secret'));
 });
+
+test('mcp:list skips an entry for which the editor prompts', async (t) => {
+  const servers = { asks: { command: 'x', env: { KEY: '${input:key}' } } };
+  const { wakeloop } = desk(t, { 'project/.vscode/mcp.json': { servers } });
+  const { code, stdout } = await wakeloop('mcp:list', '--harness', 'all');
+  assert.match(stdout, /asks +skipped[^]*only the editor can ask for\.\n$/);
+  assert.equal(code, 0);
+});
+
+test('with no config, an unknown server is told of --harness', async (t) => {
+  const { wakeloop } = desk(t, {});
+  for (const command of ['mcp:list', 'mcp:cli'])
+    assert.match((await wakeloop(command, 'memory')).stderr, /Unknown server.*--harness/);
+});

@@ -108,7 +108,7 @@ test('--timeout ends a call, and a bad one is refused', async (t) => {
     run('mcp:call', url, 'hang', '--timeout', '50'),
     echo('--timeout=soon'),
   ]);
-  assert.match(late.stderr, /50 ms/);
+  assert.match(late.stderr, /within --timeout \(50 ms\)/);
   assert.match(bad.stderr, /--timeout must be a duration/);
   assert.deepEqual([late.code, bad.code], [1, 2]);
 });

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { jsonLines, run, runNode } from '../../../support/child.js';
 import { test } from '../../../support/suite.js';
 import { tempFolder } from '../../../support/temp-folder.js';
-import { lines, MODERN, POSIX, textOf } from '../../stdio/server/driver.js';
+import { BIN, lines, MODERN, POSIX, textOf } from '../../stdio/server/driver.js';
 import { wakeloop } from '../project.js';
 
 const link = ['wakeloop'];
@@ -81,11 +81,22 @@ test(
 test('it says when it hides .mcp.json, and when wakeloop is not installed', async (t) => {
   const { stderr } = await wakeloop(tempFolder(t, { '.mcp.json': { mcpServers: {} } }), 'init');
   assert.match(stderr, /in place of \.mcp\.json/);
-  assert.match(stderr, /import wakeloop, so install it/);
+  assert.match(stderr, /import wakeloop, so install it.*npm install /);
 });
 
 test('a file where the folder should be is a failure that names it', async (t) => {
   const { code, stderr } = await wakeloop(tempFolder(t, { servers: '' }), 'init');
   assert.equal(code, 1);
   assert.match(stderr, /Cannot write .*hello\.ts: /);
+});
+
+test('a config that cannot find wakeloop says how to install it, with no stack', async (t) => {
+  for (const file of ['mcp.config.ts', 'mcp.config.mjs']) {
+    const cwd = tempFolder(t, { [file]: "import 'wakeloop/mcp'; export default {};" });
+    const env = { HOME: cwd, WAKELOOP_HOME: cwd, NODE_PATH: undefined };
+    const { code, stderr } = await runNode([BIN, 'mcp:list'], { cwd, env });
+    assert.equal(code, 1);
+    assert.match(stderr, /wakeloop is not installed.*npm install /);
+    assert.doesNotMatch(stderr, /^ +at /m);
+  }
 });

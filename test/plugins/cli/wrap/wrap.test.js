@@ -121,7 +121,7 @@ test('the report names the backup and the restart, and shows no secret or contro
   const { wakeloop, text } = desk(t, cursor({ 'a\u001b[2J': entry }));
   const before = text(CURSOR);
   const dry = await wakeloop('mcp:wrap', '--harness', 'cursor', '--dry-run');
-  assert.match(dry.stdout, /wrapped +a\\x1b[^]*without --dry-run/);
+  assert.match(dry.stdout, /would wrap +a\\x1b[^]*without --dry-run/);
   assert.equal(text(CURSOR), before);
   const { stdout } = await wakeloop('mcp:wrap', '--harness', 'cursor');
   for (const hidden of ['written-out', 'pass-word', 'hunter2', '\u001b'])
@@ -178,4 +178,31 @@ test("from npx's cache, wrap and install say how to install and change nothing",
   }
   assert.equal(text(CURSOR), before);
   assert.ok(!existsSync(env.WAKELOOP_HOME));
+});
+
+test('a mask is unlike a variable, covers values from env, and is never in a line to paste', async (t) => {
+  const args = ['--api-key', 'written-out', 'hunter2-secret', 'k9', '${HOME}', '${KEPT}'];
+  const env = { ...FILES.env, MY_KEY: 'k9', OTHER: '${KEPT}' };
+  const module = `export default ${JSON.stringify({ mcpServers: { a: { command: '/hunter2-secret/a', env } } })};`;
+  const { wakeloop } = desk(t, { ...cursor({ a: { command: 'a', args, env } }), 'mcp.config.mjs': module });
+  for (const command of ['mcp:wrap', 'mcp:unwrap']) {
+    const { stdout } = await wakeloop(command, '--harness', 'cursor');
+    assert.ok(stdout.includes('a --api-key <hidden> <hidden> <hidden> ${HOME} ${KEPT}\n'), stdout);
+  }
+  const { stdout } = await wakeloop('mcp:wrap', '--config', 'mcp.config.mjs');
+  assert.match(stdout, /Copy the value of "command"[^]*"OTHER", "--",\n/);
+  assert.doesNotMatch(stdout, /hunter2|<hidden>/);
+});
+
+test('a near miss is told what was meant, and --share says what sharing changes', async (t) => {
+  const { wakeloop } = desk(t, cursor({ memory: FILES }));
+  const [share, harness, bare] = await Promise.all([
+    wakeloop('mcp:wrap', '--harness', 'cursor', '--share', 'memroy', '--share', 'm*', '--dry-run'),
+    wakeloop('mcp:wrap', '--harness', 'claude'),
+    wakeloop('mcp:wrap', 'cursor'),
+  ]);
+  assert.match(share.stderr, /Did you mean "memory"\?/);
+  assert.match(share.stdout, /each working folder.*roots/);
+  assert.match(harness.stderr, /Did you mean "claude-\w+" or "claude-\w+"\?/);
+  assert.match(bare.stderr, /Did you mean mcp:wrap --harness cursor\?/);
 });
