@@ -18,8 +18,9 @@ import type { Launch } from './lazy/launch.ts';
 import { LazyStart } from './lazy/lazy-start.ts';
 import { ClientClock } from './lifecycle/clock.ts';
 import { type ClientStatus, Connection } from './lifecycle/connection.ts';
-import type { Link } from './lifecycle/link.ts';
+import type { CallHold, Link } from './lifecycle/link.ts';
 import type { Greeting } from './lifecycle/negotiation.ts';
+import { RootsHold } from './lifecycle/roots-hold.ts';
 import { Watchdog } from './lifecycle/watchdog.ts';
 import type { CallOptions, ClientOptions, Forwarder, RequestOptions } from './options.ts';
 import { Redactor } from './redactor.ts';
@@ -92,6 +93,7 @@ export class ClientSession implements CallHost {
   readonly #subscriptions: ClientSubscriptions;
   readonly #forwarders: Forwarder[] = [];
   #logLevel: LogLevel | undefined;
+  #asksForRoots: boolean | undefined;
   #transportOwner: TransportOwner | undefined;
 
   constructor(setup: ClientSetup, options: ClientOptions, owner: SessionOwner) {
@@ -145,8 +147,11 @@ export class ClientSession implements CallHost {
       restore: (link, greeting) => this.#restore(link, greeting),
       isNeeded: () => this.#subscriptions.hasResources,
       statusChanged: (status) => this.#statusChanged(status),
-      requested: (request, link, origin) =>
-        requests.receive(request, link, this.connection.greeting?.revision, origin),
+      requested: (request, link, origin) => {
+        // The question may come in one piece with the greeting.
+        if (request.method === 'roots/list') this.#rootsHoldOf(link);
+        requests.receive(request, link, this.connection.greeting?.revision, origin);
+      },
       notified: (notification, link, origin) => notifications.receive(notification, link, origin),
       stderr: (line) => owner.emit('stderr', line),
       warn,
@@ -157,6 +162,16 @@ export class ClientSession implements CallHost {
   get greeting(): Greeting | undefined {
     const { connection } = this;
     return (connection.live ? undefined : this.lazy.greeting) ?? connection.greeting;
+  }
+
+  /** Whether the server asks for roots at its start, as far as its runs have shown. */
+  get asksForRoots(): boolean | undefined {
+    return this.#asksForRoots;
+  }
+
+  set asksForRoots(asks: boolean | undefined) {
+    this.#asksForRoots = asks;
+    this.lazy.noteRoots(asks);
   }
 
   announce(kind: ListKind): void {
@@ -291,6 +306,11 @@ export class ClientSession implements CallHost {
     return this.#forwarders.length > 0;
   }
 
+  #rootsHoldOf(link: Link): CallHold | undefined {
+    if (this.identity.capabilities.roots) link.rootsHold ??= new RootsHold(link, this.loop, this);
+    return link.rootsHold;
+  }
+
   #newTransportOwner(): TransportOwner {
     const { clock, options, cache, lists } = this;
     return {
@@ -316,6 +336,12 @@ export class ClientSession implements CallHost {
         warn: (warning) => this.warn(warning),
       });
     }
+    const hold = greeting.revision === MODERN ? undefined : this.#rootsHoldOf(link);
+    if (hold && entry.lazy) {
+      const kept = await this.lazy.askedForRoots();
+      this.#asksForRoots ??= kept;
+    }
+    hold?.begin();
     const confirmations = [
       this.listenForListChanges(link, greeting),
       ...(greeting.revision === MODERN ? [] : [this.#prepareLegacy(link, greeting).catch(ignore)]),

@@ -57,15 +57,18 @@ export class ServerRequests {
     const finish = (): void => cleanups.splice(0).forEach((cleanup) => cleanup?.());
     this.#open.set(id, controller);
     onAbort(controller.signal, finish);
-    this.#answer(request, link, candidates, controller.signal, origin)
+    const answering = this.#answer(request, link, candidates, controller.signal, origin)
       .then((result) => {
-        if (controller.signal.aborted) return;
+        if (controller.signal.aborted) return false;
         link.offer({ jsonrpc: '2.0', id, result: shapeAnswer(revision ?? LATEST_LEGACY, method, result) });
+        return true;
       })
       .catch((error: unknown) => {
         if (!controller.signal.aborted) refuse(link, id, this.#toRpcError(method, error));
+        return false;
       })
       .finally(finish);
+    if (method === 'roots/list') link.rootsHold?.asked(answering);
   }
 
   cancel({ requestId }: Fields): void {

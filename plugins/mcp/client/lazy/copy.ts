@@ -16,6 +16,8 @@ export interface Copy {
   /** When the server said it, by the wall clock. */
   readonly takenAt: number;
   readonly greeting: Greeting;
+  /** Whether the server asks for roots at its start, if that is known. */
+  asksForRoots?: boolean | undefined;
   /** The pages of each list, as `listText` writes them. A list is parsed only for a caller, who then owns the outcome. */
   readonly lists: Map<ListMethod, string>;
 }
@@ -26,18 +28,20 @@ export function listText(pages: readonly Fields[]): string {
 }
 
 /** Returns one line for the greeting, and one for each of `LIST_METHODS`, which is empty if the list is unknown. */
-export function textOf({ takenAt, greeting, lists }: Copy): string {
-  return [JSON.stringify({ takenAt, greeting }), ...LIST_METHODS.map((method) => lists.get(method))].join(
-    '\n',
-  );
+export function textOf({ takenAt, greeting, asksForRoots, lists }: Copy): string {
+  return [
+    JSON.stringify({ takenAt, greeting, asksForRoots }),
+    ...LIST_METHODS.map((method) => lists.get(method)),
+  ].join('\n');
 }
 
 /** Returns the copy that `textOf` wrote, or nothing if the text holds none that this client can use. */
 export function copyFrom(text: string): Copy | undefined {
   const [head = '', ...lines] = text.split('\n');
-  const { takenAt, greeting } = fieldsOf(JSON.parse(head));
+  const { takenAt, greeting, asksForRoots } = fieldsOf(JSON.parse(head));
   if (typeof takenAt !== 'number' || !isGreeting(greeting)) return undefined;
   const copy: Copy = { takenAt, greeting, lists: new Map() };
+  if (typeof asksForRoots === 'boolean') copy.asksForRoots = asksForRoots;
   for (const [index, method] of LIST_METHODS.entries())
     if (lines[index]) copy.lists.set(method, lines[index]);
   return copy;

@@ -16,6 +16,7 @@ export interface LazyHost {
   readonly entry: Entry;
   readonly loop: Loop;
   readonly connection: Connection;
+  readonly asksForRoots: boolean | undefined;
   readonly options: { readonly onLogin?: unknown };
   readonly identity: { readonly capabilities: Fields };
   readonly lists: { refresh(method: ListMethod): Promise<unknown> };
@@ -91,6 +92,17 @@ export class LazyStart {
     const told = this.#told.get(method);
     this.#told.delete(method);
     if (told && !hasItemsOf(method, told, pages)) this.#host.announce(listKindOf(method));
+  }
+
+  /** Resolves to whether the server that is starting asked for roots at an earlier start, if its copy tells. */
+  async askedForRoots(): Promise<boolean | undefined> {
+    const slot = this.#currentSlot();
+    await (slot.loaded ??= this.#load(slot));
+    return slot.copy?.asksForRoots;
+  }
+
+  noteRoots(asks: boolean | undefined): void {
+    this.#recording?.noteRoots(asks);
   }
 
   /** Resolves once the lists so far are on disk. */
@@ -173,6 +185,7 @@ export class LazyStart {
       greeting,
     );
     slot.copy = this.#recording.copy;
+    slot.copy.asksForRoots = this.#host.asksForRoots;
     this.#recording.refresh(
       LIST_METHODS.filter((method) => greeting.capabilities[listKindOf(method)] ?? known?.has(method)),
     );

@@ -53,6 +53,13 @@ export class Recording {
     this.#isWritten = false;
   }
 
+  noteRoots(asks: boolean | undefined): void {
+    if (this.copy.asksForRoots === asks) return;
+    this.copy.asksForRoots = asks;
+    this.#isWritten = false;
+    if (!this.#fetching) void this.#write();
+  }
+
   /** Resolves once what was taken is on disk, so that the process may exit. It never rejects. */
   async saved(): Promise<void> {
     const { loop } = this.#host;

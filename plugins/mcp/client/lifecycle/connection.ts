@@ -100,7 +100,7 @@ export class Connection {
     const { live } = this;
     if (live) {
       this.#sent.add(call);
-      return call.send(live);
+      return live.rootsHold?.takes(call) ? undefined : call.send(live);
     }
     this.#sent.delete(call);
     if (this.#waiting.size >= MAX_WAITING_CALLS) {

@@ -36,6 +36,18 @@ export interface LinkWatcher {
   hold(): () => void;
 }
 
+export interface UnsentCall {
+  readonly method: string;
+  send(link: Link): void;
+}
+
+/** Keeps a link's first calls back until its server has taken the client's roots. */
+export interface CallHold {
+  begin(): void;
+  asked(answering: Promise<boolean>): void;
+  takes(call: UnsentCall): boolean;
+}
+
 export interface LinkOwner {
   readonly name: string;
   readonly loop: Loop;
@@ -54,6 +66,8 @@ export class Link {
   readonly ledger = new Ledger<Exchange>();
   /** Present once the server has been greeted, unless its entry turns pings off. */
   watchdog: LinkWatcher | undefined;
+  /** Present if the client has roots. */
+  rootsHold: CallHold | undefined;
   readonly #owner: LinkOwner;
   readonly #losing = new AbortController();
   #loss: ConnectionError | undefined;
