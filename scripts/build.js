@@ -7,6 +7,7 @@ import { isBuiltin } from 'node:module';
 import { dirname, isAbsolute, join, relative, sep } from 'node:path';
 import { parseArgs } from 'node:util';
 import { manifest, root, tsc } from './paths.js';
+import { shrink } from './shrink.js';
 
 const { values: options } = parseArgs({
   options: { 'for-tests': { type: 'boolean' }, out: { type: 'string' } },
@@ -144,7 +145,6 @@ async function bundle(more = []) {
   removeEmptyChunks();
   skipForwardingChunks();
   inlineHelpers();
-  const { shrink } = await import('./shrink.js');
   for (const file of scriptsInStaging()) fs.writeFileSync(file, shrink(file, fs.readFileSync(file, 'utf8')));
   return [...output, background].flatMap(({ moduleIds = [] }) => moduleIds);
 }
@@ -160,9 +160,10 @@ async function bundleBackground(build) {
       !(id.startsWith('.') || isAbsolute(id) || isIn(packages, id) || packageFolderOf(importer)),
     plugins: [BUILTINS],
     write: false,
-    output: { format: 'esm', codeSplitting: false, comments: false, minify: { mangle: false } },
+    output: { format: 'esm', codeSplitting: false, comments: false },
   });
-  return output[0];
+  const [{ fileName, code, moduleIds }] = output;
+  return { code: shrink(fileName, code), moduleIds };
 }
 
 /** Packages require Node's own modules. The usual `createRequire` would not survive a user's bundler. */
