@@ -4,6 +4,9 @@ import { writeFileSync } from 'node:fs';
 import { availableParallelism, cpus, type } from 'node:os';
 import { parseArgs } from 'node:util';
 import { chart } from './chart.js';
+import { httpClientScenarios } from './http-client.js';
+import { httpServerScenarios } from './http-server.js';
+import { relayScenarios } from './relay.js';
 import { scenarios } from './scenarios.js';
 import { stage, versionOf } from './stage.js';
 
@@ -24,7 +27,13 @@ if (!Number.isInteger(rounds) || rounds < 1)
   throw new Error(`--rounds must be a whole number above 0, not ${options.rounds}.`);
 // Node reads that file at every start, which would add the same tens of milliseconds to each contender.
 delete process.env.NODE_EXTRA_CA_CERTS;
-const all = scenarios(stage(), rounds);
+const staged = stage();
+const all = Object.assign(
+  {},
+  ...[scenarios, httpServerScenarios, httpClientScenarios, relayScenarios].map((each) =>
+    each(staged, rounds),
+  ),
+);
 const unknown = positionals.find((name) => !Object.hasOwn(all, name));
 if (unknown) throw new Error(`There is no scenario "${unknown}". There are: ${Object.keys(all).join(', ')}.`);
 

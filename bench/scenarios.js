@@ -1,18 +1,17 @@
 // Each scenario gives rows: `{ title, unit, figures, target? }`, with the figures by contender.
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { canInspect, cpuMillis, residentMiB, startHost } from './processes.js';
+import { pairing, SHARE, SLICE, WARM_UP } from './pairs.js';
+import { canInspect, cpuMillis, residentMiB } from './processes.js';
 import { interleave, mapValues, median, quantile, ratios } from './rounds.js';
 
 const MIB = 2 ** 20;
-const SHARE = 'share of the floor';
-const WARM_UP = 1500;
-const SLICE = 50;
 /** Long enough for 10,000 calls in flight to turn over several times. */
 const LONG_SLICE = 700;
 const IDLE = 5000;
 
 export function scenarios({ folder, installedBytes }, rounds) {
+  const { connected, rates } = pairing(folder, rounds);
   const ours = (env) => ({ args: [join(folder, 'wakeloop/app.js'), 'mcp:cli', 'echo'], env });
   const script = (name, ...args) => ({ args: [join(folder, `${name}-server.js`), ...args] });
   const only = (era, all) =>
@@ -36,26 +35,6 @@ export function scenarios({ folder, installedBytes }, rounds) {
     );
   const SIDES = { server: serverPairs, client: clientPairs };
   const firstTwo = ({ floor, wakeloop }) => ({ floor, wakeloop });
-
-  /** Connects each pair of a client and a server, lets `use` measure them, and ends them. */
-  async function connected(pairs, use) {
-    const hosts = {};
-    for (const [name, [client, launch]] of Object.entries(pairs)) {
-      const host = await startHost(folder, client);
-      hosts[name] = { ...host, server: (await host.ask('open', launch))[0] };
-    }
-    const outcome = await use(hosts);
-    for (const host of Object.values(hosts)) await host.ask('close').then(host.end);
-    return outcome;
-  }
-
-  /** `options` is the load, or gives it for each contender. */
-  async function rates(hosts, options, count = rounds) {
-    const run = (name, millis) =>
-      hosts[name].ask('load', { millis, ...(typeof options === 'function' ? options(name) : options) });
-    for (const name of Object.keys(hosts)) await run(name, WARM_UP);
-    return interleave(Object.keys(hosts), count, async (name) => (await run(name, SLICE)).rate);
-  }
 
   async function throughput(side) {
     const rows = [];

@@ -1,8 +1,9 @@
 // Runs one client in a process of its own, so that no contender shares a heap or compiled code with another.
-import { CLIENTS } from './clients.js';
 import { load } from './load.js';
 
-const start = await CLIENTS[process.argv[2]]();
+// A client is named `name` if it is in clients.js, and otherwise `file:name`.
+const [name, file = 'clients'] = process.argv[2].split(':').toReversed();
+const start = await (await import(`./${file}.js`)).CLIENTS[name]();
 let started;
 
 const ORDERS = {
