@@ -2,7 +2,7 @@
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { pairing, SHARE, SLICE, WARM_UP } from './pairs.js';
-import { canInspect, cpuMillis, residentMiB } from './processes.js';
+import { canInspect, cpuMillis, residentMiB, startHost } from './processes.js';
 import { interleave, mapValues, median, quantile, ratios } from './rounds.js';
 
 const MIB = 2 ** 20;
