@@ -20,7 +20,12 @@ export function isStrings(value: unknown): value is string[] {
 
 /** Returns whether `value` is a promise, or an object with a `then` method like one. */
 export function isThenable<T>(value: T | PromiseLike<T>): value is PromiseLike<T> {
-  return typeof value === 'object' && value !== null && 'then' in value && typeof value.then === 'function';
+  // V8 caches a read for objects of any number of shapes, but not an `in`.
+  return isObject(value) && typeof value.then === 'function';
+}
+
+function isObject(value: unknown): value is { then?: unknown } {
+  return typeof value === 'object' && value !== null;
 }
 
 /** Returns `value` if it is an object, and an empty object otherwise. */

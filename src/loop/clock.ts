@@ -27,7 +27,11 @@ export const LONGEST_DELAY = 2 ** 31 - 1;
 
 /** Node's monotonic clock and its timers. */
 export const systemClock: Clock = {
-  now: () => Number(process.hrtime.bigint()) / 1e6,
+  now() {
+    // A bigint would be made on the heap, and the first use of `performance` costs a start a module.
+    const time = process.hrtime();
+    return time[0] * 1e3 + time[1] / 1e6;
+  },
   after(ms, run, options) {
     const timeout = setTimeout(run, Math.min(Math.ceil(ms), LONGEST_DELAY));
     if (options?.keepAlive === false) timeout.unref();

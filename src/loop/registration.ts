@@ -23,9 +23,12 @@ export class Registration implements SourceHandle {
 
   run(): void {
     this.#queued = false;
-    const fired: Fired[] = [];
-    for (const watch of this.#watches) watch.collect(fired);
-    if (fired.length === 0) return;
+    let fired: Fired[] | undefined;
+    for (const watch of this.#watches) {
+      const own = watch.collect();
+      if (own) fired = fired ? fired.concat(own) : own;
+    }
+    if (!fired) return;
     try {
       this.#source?.woke(fired);
     } catch (error) {
@@ -38,10 +41,10 @@ export class Registration implements SourceHandle {
     try {
       const wakes = this.#source?.wakes() ?? [];
       const all = this.#watches;
-      const wanted = wakes.map((wake) => all.find((watch) => watch.matches(wake)) ?? this.#watch(wake));
+      const wanted = this.#isWatching(wakes) ? all : this.#watchesFor(wakes);
       this.#watches = wanted;
       for (const watch of all) {
-        if (wanted.includes(watch)) watch.fireIfReady();
+        if (wanted === all || wanted.includes(watch)) watch.fireIfReady();
         else watch.stop();
       }
     } catch (error) {
@@ -54,6 +57,16 @@ export class Registration implements SourceHandle {
     this.refresh();
     this.#holds.release();
   };
+
+  /** Whether the source asks for what it did before, as it does after nearly every turn. */
+  #isWatching(wakes: readonly Wake[]): boolean {
+    const watches = this.#watches;
+    return wakes.length === watches.length && wakes.every((wake, at) => watches[at]?.matches(wake));
+  }
+
+  #watchesFor(wakes: readonly Wake[]): Watch[] {
+    return wakes.map((wake) => this.#watches.find((watch) => watch.matches(wake)) ?? this.#watch(wake));
+  }
 
   /** Records the new watch at once, so that it can still be stopped if a later wake in the same list throws. */
   #watch(wake: Wake): Watch {

@@ -11,7 +11,10 @@ const EVENTS = {
 /** One wake, tied to the Node events behind it. */
 export class Watch {
   readonly #wake: Wake;
-  readonly #fired: Fired[] = [];
+  readonly #emitter: EventEmitter;
+  /** The one event or signal that is waited for, if the wake names one. */
+  readonly #name: string | undefined;
+  #fired: Fired[] | undefined;
   readonly #listener: (...args: unknown[]) => void;
   /** A signal listener alone does not keep Node running, and a source that waits for one should. */
   readonly #keepAlive: NodeJS.Timeout | undefined;
@@ -20,20 +23,21 @@ export class Watch {
   constructor(wake: Wake, onFire: () => void) {
     const coalesced: Fired = { ...wake, args: [] };
     this.#wake = wake;
+    this.#emitter = emitterOf(wake);
+    this.#name = nameOf(wake);
     this.#listener = (...args) => {
-      if (wake.kind === 'event') this.#fired.push({ ...wake, args });
-      else if (wake.kind === 'signal' || this.#fired.length === 0) this.#fired.push(coalesced);
+      if (wake.kind === 'event') (this.#fired ??= []).push({ ...wake, args });
+      else if (!this.#fired) this.#fired = [coalesced];
+      else if (wake.kind === 'signal') this.#fired.push(coalesced);
       onFire();
     };
-    for (const event of eventsOf(wake)) emitterOf(wake).on(event, this.#listener);
+    for (const event of eventsOf(wake)) this.#emitter.on(event, this.#listener);
     if (wake.kind === 'signal') this.#keepAlive = setInterval(() => {}, LONGEST_DELAY);
     if (isOver(wake)) this.#listener();
   }
 
   matches(wake: Wake): boolean {
-    const mine = this.#wake;
-    if (wake.kind !== mine.kind || emitterOf(wake) !== emitterOf(mine)) return false;
-    return (wake.kind !== 'signal' && wake.kind !== 'event') || eventsOf(wake)[0] === eventsOf(mine)[0];
+    return wake.kind === this.#wake.kind && emitterOf(wake) === this.#emitter && nameOf(wake) === this.#name;
   }
 
   /**
@@ -53,14 +57,16 @@ export class Watch {
     }
   }
 
-  collect(into: Fired[]): void {
+  /** Returns what has fired since the last call, if anything has. */
+  collect(): Fired[] | undefined {
     if (this.#wake.kind === 'readable') this.#bytesOffered = this.#wake.stream.readableLength;
-    for (const fired of this.#fired) into.push(fired);
-    this.#fired.length = 0;
+    const fired = this.#fired;
+    this.#fired = undefined;
+    return fired;
   }
 
   stop(): void {
-    for (const event of eventsOf(this.#wake)) emitterOf(this.#wake).off(event, this.#listener);
+    for (const event of eventsOf(this.#wake)) this.#emitter.off(event, this.#listener);
     clearInterval(this.#keepAlive);
   }
 }
@@ -69,6 +75,11 @@ function emitterOf(wake: Wake): EventEmitter {
   if (wake.kind === 'readable' || wake.kind === 'writable') return wake.stream;
   if (wake.kind === 'exit') return wake.child;
   return wake.kind === 'signal' ? process : wake.emitter;
+}
+
+function nameOf(wake: Wake): string | undefined {
+  if (wake.kind === 'signal') return wake.signal;
+  return wake.kind === 'event' ? wake.event : undefined;
 }
 
 function eventsOf(wake: Wake): readonly string[] {

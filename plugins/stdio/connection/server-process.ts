@@ -56,11 +56,11 @@ export class ServerProcess implements WakeSource {
   readonly #spawned: Spawned;
   readonly #owner: Owner;
   readonly #handle: SourceHandle;
-  /** The outputs that have not ended. Stderr is first, so that it is known when a reply is handled. */
-  readonly #outputs: Map<Readable, ByteSink>;
   readonly #exited = deferred();
   readonly #stderrEnded = deferred();
   #state: State = 'running';
+  #isStdoutOpen = true;
+  #isStderrOpen = true;
   #sawExit = false;
   #countdown: Timer | undefined;
 
@@ -68,10 +68,6 @@ export class ServerProcess implements WakeSource {
     this.#loop = loop;
     this.#spawned = spawned;
     this.#owner = owner;
-    this.#outputs = new Map([
-      [spawned.stderr, owner.stderr],
-      [spawned.stdout, owner.stdout],
-    ]);
     owner.outbox.attach(spawned.stdin);
     this.#handle = loop.add(this);
   }
@@ -81,8 +77,10 @@ export class ServerProcess implements WakeSource {
   }
 
   wakes(): Wake[] {
-    const { tree, stdin } = this.#spawned;
-    const wakes = this.#wanted().map(([stream]): Wake => ({ kind: 'readable', stream }));
+    const { tree, stdin, stdout, stderr } = this.#spawned;
+    const wakes: Wake[] = [];
+    if (this.#isStderrOpen) wakes.push({ kind: 'readable', stream: stderr });
+    if (this.#wantsStdout) wakes.push({ kind: 'readable', stream: stdout });
     if (!this.#sawExit) wakes.push({ kind: 'exit', child: tree.child });
     if (this.#state === 'running') wakes.push({ kind: 'event', emitter: stdin, event: 'close' });
     if (this.#owner.outbox.congested) wakes.push({ kind: 'writable', stream: stdin });
@@ -92,15 +90,20 @@ export class ServerProcess implements WakeSource {
   woke(): void {
     const { tree, stdin, stdout, stderr } = this.#spawned;
     this.#sawExit = hasExited(tree.child);
-    for (const [stream, sink] of this.#wanted()) {
-      const chunk: unknown = stream.read();
-      if (Buffer.isBuffer(chunk)) sink.push(chunk);
-      else if (!stream.readable && this.#outputs.delete(stream)) sink.end();
+    const wantsStdout = this.#wantsStdout;
+    // Stderr is first, so that it is known when a reply is handled.
+    if (this.#isStderrOpen && !readInto(this.#owner.stderr, stderr)) {
+      this.#isStderrOpen = false;
+      this.#owner.stderr.end();
+    }
+    if (wantsStdout && !readInto(this.#owner.stdout, stdout)) {
+      this.#isStdoutOpen = false;
+      this.#owner.stdout.end();
     }
     if (this.#owner.outbox.relieve() && stdin.writable) this.#owner.writable();
-    if (!this.#outputs.has(stderr)) this.#stderrEnded.resolve();
+    if (!this.#isStderrOpen) this.#stderrEnded.resolve();
     if (this.#sawExit) this.#onExit();
-    else if (!this.#outputs.has(stdout)) this.#onHangUp('stdout');
+    else if (!this.#isStdoutOpen) this.#onHangUp('stdout');
     else if (stdin.destroyed) this.#onHangUp('stdin');
   }
 
@@ -132,9 +135,9 @@ export class ServerProcess implements WakeSource {
   }
 
   /** A pause affects only stdout, and no longer applies once the server is exiting or being stopped. */
-  #wanted(): [Readable, ByteSink][] {
+  get #wantsStdout(): boolean {
     const isHeld = this.#owner.isPaused() && !this.#sawExit && this.#state !== 'over';
-    return [...this.#outputs].filter(([stream]) => !isHeld || stream !== this.#spawned.stdout);
+    return this.#isStdoutOpen && !isHeld;
   }
 
   #onExit(): void {
@@ -142,14 +145,15 @@ export class ServerProcess implements WakeSource {
     // Checking now makes the tree forget an empty group before the system can reuse its id.
     this.#spawned.tree.isGone();
     if (this.#state === 'over') return;
-    if (this.#outputs.size === 0) this.#reportExit();
+    if (!this.#isStdoutOpen && !this.#isStderrOpen) this.#reportExit();
     else if (this.#state !== 'exited') this.#enter('exited', OUTPUT_TICKS, () => this.#reportExit());
   }
 
   #reportExit(): void {
     const { exitCode, signalCode } = this.#spawned.tree.child;
     this.#enter('over');
-    for (const sink of this.#outputs.values()) sink.end();
+    if (this.#isStderrOpen) this.#owner.stderr.end();
+    if (this.#isStdoutOpen) this.#owner.stdout.end();
     this.#owner.exited({ exitCode, signal: signalCode });
   }
 
@@ -173,4 +177,12 @@ export class ServerProcess implements WakeSource {
       then();
     });
   }
+}
+
+/** Passes on what `stream` holds. Returns false if it holds nothing and has ended. */
+function readInto(sink: ByteSink, stream: Readable): boolean {
+  const chunk: unknown = stream.read();
+  if (!Buffer.isBuffer(chunk)) return stream.readable;
+  sink.push(chunk);
+  return true;
 }

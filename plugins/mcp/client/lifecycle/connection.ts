@@ -48,8 +48,6 @@ export class Connection {
   readonly #hello: ClientHello;
   readonly #closing = new AbortController();
   readonly #waiting = new Set<OutgoingCall>();
-  /** The calls that the server was sent and that have not ended, even while they wait for an answer to a question. */
-  readonly #sent = new Set<OutgoingCall>();
   /** Statuses that wait to be reported, because a listener changed the status while another was being reported. */
   readonly #unreported: ClientStatus[] = [];
   /** The link of the latest start, even if it is lost. */
@@ -63,6 +61,8 @@ export class Connection {
   /** Interrupts the latest start. */
   #attempt: AbortController | undefined;
   #users = 0;
+  /** How many calls the server was sent that have not ended, even if they wait for an answer to a question. */
+  #sent = 0;
   /** How many waits for a person had begun before the latest start. */
   #waitsBefore = 0;
 
@@ -98,11 +98,8 @@ export class Connection {
 
   submit(call: OutgoingCall): void {
     const { live } = this;
-    if (live) {
-      this.#sent.add(call);
-      return live.rootsHold?.takes(call) ? undefined : call.send(live);
-    }
-    this.#sent.delete(call);
+    this.#count(call, live !== undefined);
+    if (live) return live.rootsHold?.takes(call) ? undefined : call.send(live);
     if (this.#waiting.size >= MAX_WAITING_CALLS) {
       const what = `has ${MAX_WAITING_CALLS} calls waiting for it to start, which is the limit`;
       return call.fail(
@@ -121,7 +118,8 @@ export class Connection {
   }
 
   release(call?: OutgoingCall): void {
-    if (call && !this.#sent.delete(call)) this.#waiting.delete(call);
+    if (call?.isSent) this.#count(call, false);
+    else if (call) this.#waiting.delete(call);
     if (--this.#users === 0 && this.status === 'connected') this.#idleTimer?.restart();
   }
 
@@ -193,6 +191,13 @@ export class Connection {
     }
   }
 
+  #count(call: OutgoingCall, isSent: boolean): void {
+    // A call that waited may have been ended by the sending of one before it.
+    if (call.isSent === isSent || (isSent && call.hasEnded)) return;
+    call.isSent = isSent;
+    this.#sent += isSent ? 1 : -1;
+  }
+
   #launcherFor(entry: Entry): Launcher {
     const linkOwner: LinkOwner = {
       ...this.#owner,
@@ -217,7 +222,7 @@ export class Connection {
 
   /** Stops a server once the calls that it was sent have finished, or have had their time. */
   async #stopWhenDrained(link: Link, reason: ConnectionError): Promise<Transport> {
-    await drain(this.#loop, () => this.#sent.size > 0 || link.waiting.length > 0, link.signal);
+    await drain(this.#loop, () => this.#sent > 0 || link.waiting.length > 0, link.signal);
     this.#disconnect(reason, link);
     return link.transport;
   }

@@ -39,6 +39,9 @@ export interface ResultCheck<Result extends Fields> {
   test(result: Fields, wasAsked: boolean): result is Result;
 }
 
+/** A method's type, so that a call with any result passes for a call with `Fields`. */
+type Settler<Outcome> = { settle(outcome: Outcome): void }['settle'];
+
 /** Returns what an error calls a request, such as `tools/call search`. */
 export function phaseOf(method: string, params: Fields | undefined): string {
   return printable(typeof params?.name === 'string' ? `${method} ${params.name}` : method);
@@ -50,10 +53,14 @@ export class OutgoingCall<Result extends Fields = Fields> implements Exchange {
   readonly params: Fields | undefined;
   readonly options: RequestOptions;
   wasRead = false;
+  /** Whether the connection counts it among the calls that the server was sent. */
+  isSent = false;
   #deadlines: Deadlines | undefined;
   readonly #host: CallHost;
   readonly #check: ResultCheck<Result>;
-  #settle: { resolve(result: Result): void; reject(reason: unknown): void } | undefined;
+  /** These two are present from the start of the call to its end. */
+  #resolve: Settler<Result> | undefined;
+  #reject: Settler<unknown> | undefined;
   #link: Link | undefined;
   /** Present while a request is on the wire. */
   #id: RequestId | undefined;
@@ -81,23 +88,26 @@ export class OutgoingCall<Result extends Fields = Fields> implements Exchange {
     return phaseOf(this.method, this.params);
   }
 
+  get hasEnded(): boolean {
+    return this.#resolve === undefined;
+  }
+
   start(): Promise<Result> {
     return new Promise((resolve, reject) => {
-      const { entry, clock } = this.#host;
+      const { entry } = this.#host;
       const { signal, timeout = entry.timeout, maxTimeout = entry.maxTimeout } = this.options;
       signal?.throwIfAborted();
-      if (timeout !== false || maxTimeout !== false) {
-        this.#deadlines = Deadlines.of(clock, entry, this.options, (limit) => this.#expire(limit));
-      }
-      this.#forgetSignal = signal && onAbort(signal, () => this.fail(signal.reason));
-      this.#settle = { resolve, reject };
+      if (timeout !== false || maxTimeout !== false) this.#startDeadlines();
+      if (signal) this.#follow(signal);
+      this.#resolve = resolve;
+      this.#reject = reject;
       this.#host.began();
       this.#host.submit(this);
     });
   }
 
   send(link: Link): void {
-    if (!this.#settle) return;
+    if (this.hasEnded) return;
     const id = link.ledger.add(this);
     const silence = this.#deadlines?.silence;
     const params = this.#rounds ? { ...this.params, ...this.#rounds.retry } : this.params;
@@ -145,14 +155,14 @@ export class OutgoingCall<Result extends Fields = Fields> implements Exchange {
     const type = result.resultType ?? 'complete';
     if (type === 'input_required' || (type !== 'complete' && !this.#check.takesUnknownTypes))
       return this.#answer(result);
-    if (this.#check.test(result, this.#rounds !== undefined)) this.#end()?.resolve(result);
+    if (this.#check.test(result, this.#rounds !== undefined)) this.#end(this.#resolve, result);
     else this.#invalid(result, `it must have ${this.#check.expected}`);
   }
 
   reject(error: Error): void {
     this.#id = this.#rounds = undefined;
     this.#betweenRequests?.abort(error);
-    if (!this.#settle) return;
+    if (this.hasEnded) return;
     this.#deadlines?.silence?.stop();
     const isLost = error instanceof ConnectionError && this.#link?.loss !== undefined;
     const failure = isLost ? this.#withUnknownOutcome(error) : error;
@@ -160,7 +170,7 @@ export class OutgoingCall<Result extends Fields = Fields> implements Exchange {
     if (!chance) return this.fail(failure);
     this.#wasRepeated = true;
     chance.then(
-      (isGranted) => (isGranted && this.#settle ? this.#host.submit(this) : this.fail(failure)),
+      (isGranted) => (isGranted && !this.hasEnded ? this.#host.submit(this) : this.fail(failure)),
       () => this.fail(failure),
     );
   }
@@ -170,17 +180,25 @@ export class OutgoingCall<Result extends Fields = Fields> implements Exchange {
     if (this.#id !== undefined)
       this.#link?.withdraw(this.#id, printable(messageOf(reason).split('\n', 1).join('')));
     this.#betweenRequests?.abort(reason);
-    this.#end()?.reject(reason);
+    this.#end(this.#reject, reason);
   }
 
-  #end(): { resolve(result: Result): void; reject(reason: unknown): void } | undefined {
-    const settle = this.#settle;
-    if (!settle) return undefined;
-    this.#settle = undefined;
+  #startDeadlines(): void {
+    const { entry, clock } = this.#host;
+    this.#deadlines = Deadlines.of(clock, entry, this.options, (limit) => this.#expire(limit));
+  }
+
+  #follow(signal: AbortSignal): void {
+    this.#forgetSignal = onAbort(signal, () => this.fail(signal.reason));
+  }
+
+  #end<Outcome>(settle: Settler<Outcome> | undefined, outcome: Outcome): void {
+    if (!settle) return;
+    this.#resolve = this.#reject = undefined;
     this.#deadlines?.stop();
     this.#forgetSignal?.();
     this.#host.ended(this, this.#id !== undefined);
-    return settle;
+    settle(outcome);
   }
 
   #answer(result: Fields): void {

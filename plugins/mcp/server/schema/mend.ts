@@ -24,6 +24,11 @@ export function mended(validator: Validator, sent: Fields): Awaitable<Fields> {
 
 /** Mends only what `root` certainly refuses. Returns `sent` itself if there is no such part. */
 export function asDescribed(root: Fields, sent: Fields): Fields {
+  for (const key in sent) if (isSuspect(sent[key])) return withSuspectsMended(root, sent);
+  return sent;
+}
+
+function withSuspectsMended(root: Fields, sent: Fields): Fields {
   const mend = (schemas: readonly unknown[], value: unknown, depth: number): unknown => {
     if (schemas.length === 0 || depth > MAX_DEPTH || !isSuspect(value)) return value;
     const takes = (some: readonly unknown[], kind: string): boolean =>
@@ -55,7 +60,7 @@ export function asDescribed(root: Fields, sent: Fields): Fields {
       entries.length === Object.keys(value).length && entries.every(([key, each]) => each === value[key]);
     return isSame ? value : Object.fromEntries(entries);
   };
-  const meant = Object.values(sent).some(isSuspect) ? mend([root], sent, 0) : sent;
+  const meant = mend([root], sent, 0);
   return isRecord(meant) ? meant : sent;
 }
 
@@ -78,7 +83,10 @@ function isOtherBranch({ properties }: Fields, value: Fields): boolean {
 }
 
 function isSuspect(value: unknown): boolean {
-  return typeof value === 'object' || (typeof value === 'string' && /^\s*[[{]/.test(value));
+  if (typeof value !== 'string') return typeof value === 'object';
+  // Most text starts with a character between the space and the brace, and then needs no pattern.
+  const first = value.charCodeAt(0);
+  return first > 0x20 && first < 0x7b ? first === 0x5b : /^\s*[[{]/.test(value);
 }
 
 /** False only if `schema` takes no value of this JSON type. `seen` ends references that go round in a circle. */

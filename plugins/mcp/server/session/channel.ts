@@ -70,7 +70,7 @@ export class Channel {
 
   /** Throws unless there is room for one more request with this id. */
   admit(id: RequestId, method: string): void {
-    if (this.#running.has(id)) {
+    if (this.#running.size > 0 && this.#running.has(id)) {
       throw new RpcError(
         ErrorCode.invalidRequest,
         'A request with this id is still running. Give each its own.',
@@ -89,6 +89,7 @@ export class Channel {
   }
 
   forget(round: Running): void {
+    if (this.#running.size === 0) return;
     if (this.#running.delete(round.id) && this.#running.size === 0) this.#emptied?.resolve();
   }
 

@@ -35,7 +35,7 @@ export function holdsBigNumber(value: unknown): boolean {
   if (!isRecord(value)) return false;
   for (const key in value) {
     const member = value[key];
-    if (typeof member !== 'string' && holdsBigNumber(member)) return true;
+    if (typeof member === 'object' ? holdsBigNumber(member) : isBig(member)) return true;
   }
   return false;
 }

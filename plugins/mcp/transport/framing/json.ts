@@ -45,14 +45,18 @@ export function parseJsonRpc(text: string): unknown {
  * socket.send(serializeJsonRpc(message));
  */
 export function serializeJsonRpc(message: Message): string {
+  return withWholeCharacters(withExactNumbers(message));
+}
+
+/** The first half of `serializeJsonRpc`. It does not read the text that it makes, which would cost a copy of it. */
+export function withExactNumbers(message: Message): string {
   let json: string | undefined;
   try {
     json = JSON.stringify(message);
   } catch {
     // The message may have a bigint id. Any other flaw throws again below.
   }
-  if (json === undefined || mayHaveDigits(json)) json = serializeExactly(message);
-  return json.includes('\\ud') ? withWholeCharacters(json) : json;
+  return json === undefined || mayHaveDigits(json) ? serializeExactly(message) : json;
 }
 
 /**
@@ -99,8 +103,12 @@ function isEscaped(text: string, at: number): boolean {
   return backslashes % 2 === 1;
 }
 
-/** Some parsers, such as that of the Python SDK, drop a whole message for one lone surrogate. */
-function withWholeCharacters(json: string): string {
+/**
+ * The second half of `serializeJsonRpc`, which takes any number of lines at once. Some parsers, such as that of the
+ * Python SDK, drop a whole message for one lone surrogate.
+ */
+export function withWholeCharacters(json: string): string {
+  if (!json.includes('\\ud')) return json;
   return json.replace(LONE_SURROGATE, (escape, at: number) => (isEscaped(json, at) ? escape : '\ufffd'));
 }
 

@@ -52,7 +52,7 @@ export class LineSplitter {
 
   /** Takes the next bytes, and passes each line that they complete to the sink. */
   push(chunk: Buffer): void {
-    const last = chunk.lastIndexOf(NEWLINE);
+    const last = chunk[chunk.length - 1] === NEWLINE ? chunk.length - 1 : chunk.lastIndexOf(NEWLINE);
     let start = 0;
     while (start <= last && (this.#length > 0 || last - start > this.#maxBytes)) {
       const end = chunk.indexOf(NEWLINE, start);

@@ -3,7 +3,7 @@ import { formatBytes } from '../../../../src/base/index.ts';
 import type { Message } from '../../protocol/index.ts';
 import { ConnectionError } from '../connection-error.ts';
 import { CONGESTED_BYTES, MAX_QUEUED_BYTES } from '../limits.ts';
-import { serializeJsonRpc } from './json.ts';
+import { withExactNumbers, withWholeCharacters } from './json.ts';
 
 /** Legal in JSON, but some readers take them for line ends. */
 const SEPARATORS = /[\u2028\u2029]/g;
@@ -48,7 +48,7 @@ export class Outbox {
    * @throws A `TypeError` if the message has no JSON form. Nothing is queued then.
    */
   push(message: Message): void {
-    const line = serializeJsonRpc(message);
+    const line = withExactNumbers(message);
     if (this.#burst === '') process.nextTick(this.flush);
     this.#burst += `${line}\n`;
     if (this.#burst.length >= CONGESTED_BYTES) this.flush();
@@ -70,7 +70,7 @@ export class Outbox {
   readonly flush = (): void => {
     const stream = this.#stream;
     if (!stream || this.#burst === '') return;
-    const text = this.#burst.replace(SEPARATORS, escapeSeparator);
+    const text = withoutSeparators(withWholeCharacters(this.#burst));
     this.#burst = '';
     if (!stream.writable || stream.write(text) || this.#congested || stream.writableLength < CONGESTED_BYTES)
       return;
@@ -97,6 +97,8 @@ export class Outbox {
   }
 }
 
-function escapeSeparator(separator: string): string {
-  return separator === '\u2028' ? '\\u2028' : '\\u2029';
+/** A search for one of these characters ends at once in Latin-1 text, where a pattern would still read it all. */
+function withoutSeparators(text: string): string {
+  if (!text.includes('\u2028') && !text.includes('\u2029')) return text;
+  return text.replace(SEPARATORS, (separator) => (separator === '\u2028' ? '\\u2028' : '\\u2029'));
 }
