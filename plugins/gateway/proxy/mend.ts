@@ -17,8 +17,12 @@ const record = kept(isRecord);
 const oneOf = (...values: unknown[]): Mend => kept((value) => values.includes(value));
 const listOf =
   (mend: Mend): Mend =>
-  (value) =>
-    isList(value) ? value.map(mend).filter((each) => each !== undefined) : undefined;
+  (value) => {
+    if (!isList(value)) return undefined;
+    const items = value.map(mend);
+    const isSame = items.every((each, at) => each !== undefined && each === value[at]);
+    return isSame ? value : items.filter((each) => each !== undefined);
+  };
 
 /** A spread loses the digits of a number past 2^53, so an object that has one is copied by way of its JSON. */
 function exactCopy(value: Fields): Fields {
@@ -29,21 +33,33 @@ function exactCopy(value: Fields): Fields {
   return fieldsOf(fieldsOf(fieldsOf(copy).result).value);
 }
 
-/** An optional key that is wrong is dropped. A required one that is wrong drops the object. */
+/** An optional key that is wrong is dropped. A required one that is wrong drops the object. One that is right is not copied. */
 function object(
   required: Mends,
   optional: Mends = {},
   copy = exactCopy,
 ): (value: unknown) => Fields | undefined {
-  const mends = Object.entries({ ...optional, ...required });
+  const mends = new Map(Object.entries({ ...optional, ...required }));
+  const needed = [...mends].filter(([key, mend]) => key in required || mend(undefined) !== undefined);
   return (value) => {
     if (!isRecord(value)) return undefined;
-    const mended = copy(value);
-    for (const [key, mend] of mends) {
+    let mended = value;
+    for (const key in value) {
+      const mend = mends.get(key);
+      if (!mend) continue;
       const each = mend(value[key]);
-      if (each !== undefined) mended[key] = each;
-      else if (key in required) return undefined;
-      else if (key in mended) delete mended[key];
+      if (each !== undefined && each === value[key]) continue;
+      if (each === undefined && key in required) return undefined;
+      if (mended === value) mended = copy(value);
+      if (each === undefined) delete mended[key];
+      else mended[key] = each;
+    }
+    for (const [key, mend] of needed) {
+      if (key in value) continue;
+      const each = mend(undefined);
+      if (each === undefined) return undefined;
+      if (mended === value) mended = copy(value);
+      mended[key] = each;
     }
     return mended;
   };
@@ -72,7 +88,7 @@ const cached = {
 /** A proxy follows its server's tasks itself and offers none, so each tool is called plainly. */
 const noTask: Mend = (value) => (oneOf('forbidden', 'optional', 'required')(value) ? 'forbidden' : undefined);
 const tool = object(
-  { name: text, inputSchema: (value) => Object.assign(schema(value) ?? {}, { type: 'object' }) },
+  { name: text, inputSchema: (value) => Object.assign(exactCopy(schema(value) ?? {}), { type: 'object' }) },
   {
     ...described,
     outputSchema: schema,
@@ -84,6 +100,7 @@ const argument = object({ name: text }, { title: text, description: text, requir
 const prompt = object({ name: text }, { ...described, arguments: listOf(argument) });
 const contents = object({}, { mimeType: text, text, blob: text, _meta: record });
 const content = object({}, { ...resource, resource: contents });
+const contentList = listOf(content);
 const completion = object({}, { values: listOf(text), total: count, hasMore: flag });
 
 /** A whole result keeps its own digits through a spread. */
@@ -95,7 +112,7 @@ const RESULTS = new Map([
   ['resources/list', whole({ ...cached, resources: listOf(object({}, resource)) })],
   ['resources/templates/list', whole({ ...cached, resourceTemplates: listOf(object({}, resource)) })],
   ['resources/read', whole({ ...cached, contents: listOf(contents) })],
-  ['tools/call', whole({ content: (value) => listOf(content)(value ?? []), isError: flag })],
+  ['tools/call', whole({ content: (value) => contentList(value ?? []), isError: flag })],
   ['prompts/get', whole({ description: text, messages: listOf(object({}, { content })) })],
   ['completion/complete', whole({ completion })],
 ]);

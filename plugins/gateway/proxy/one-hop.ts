@@ -1,5 +1,5 @@
 // What speaks of one hop alone, and so does not cross a proxy.
-import { type Fields, fieldsOf } from '../../../src/base/index.ts';
+import { type Fields, fieldsOf, isRecord } from '../../../src/base/index.ts';
 import type { Capabilities } from '../../mcp/index.ts';
 import { META } from '../../mcp/internal.ts';
 import { mendCapability } from './mend.ts';
@@ -26,7 +26,20 @@ export function withoutRelatedTask(params: Fields): Fields {
   return RELATED_TASK in fieldsOf(params._meta) ? withoutHopMeta(params) : params;
 }
 
-export function withoutHopMeta({ _meta, ...rest }: Fields): Fields {
-  const kept = Object.entries(fieldsOf(_meta)).filter(([key]) => !OF_ONE_HOP.has(key));
-  return kept.length === 0 ? rest : { ...rest, _meta: Object.fromEntries(kept) };
+/** Returns `fields` itself if it has no `_meta`. */
+export function withoutHopMeta(fields: Fields): Fields {
+  if (!('_meta' in fields)) return fields;
+  const { _meta, ...rest } = fields;
+  return withOnwardMeta(rest, _meta);
+}
+
+/** Gives `fresh`, which is changed, the keys of `meta` that cross a proxy, if there are any. */
+export function withOnwardMeta(fresh: Fields, meta: unknown): Fields {
+  if (!isRecord(meta)) return fresh;
+  for (const key in meta) {
+    if (OF_ONE_HOP.has(key)) continue;
+    fresh._meta = Object.fromEntries(Object.entries(meta).filter(([each]) => !OF_ONE_HOP.has(each)));
+    break;
+  }
+  return fresh;
 }

@@ -5,6 +5,7 @@ import type { IncomingContext, ServedPeer } from '../../mcp/internal.ts';
 import { ErrorCode, isRpcError } from '../../mcp/plugin.ts';
 import type { HeldRoots } from './held-roots.ts';
 import { withoutHopMeta } from './one-hop.ts';
+import { PeerTerms } from './peer-terms.ts';
 
 /** A server may ask as soon as it has started, before the proxy's client has finished its handshake. */
 const HANDSHAKE_TIMEOUT = 60_000;
@@ -14,6 +15,7 @@ const HAS_COMPLETION = '2025-11-25';
 
 /** The clients of a proxy. What its server says outside any call can go to a client only if there is just one. */
 export class Peers {
+  readonly terms = new PeerTerms();
   readonly #client: Client;
   readonly #peers = new Set<ServedPeer>();
   readonly #first = deferred<ServedPeer>();

@@ -30,7 +30,7 @@ import {
 } from '../../mcp/internal.ts';
 import { ErrorCode, errorResult, isRpcError } from '../../mcp/plugin.ts';
 import { followTasks } from '../../tasks/index.ts';
-import { forward } from './forward.ts';
+import { forward, onwardResult } from './forward.ts';
 import { HeldRoots } from './held-roots.ts';
 import { mendInfo } from './mend.ts';
 import { withoutHopMeta, withoutTasks } from './one-hop.ts';
@@ -122,22 +122,16 @@ class ClientUpstream implements Upstream {
     return this.#client.capabilities ? undefined : this.#client.ready().catch(asRpcError);
   }
 
-  /** A server's failure is a failed tool, which a model can read, or else an internal error that says why. */
-  async handle(request: McpRequest, ctx: IncomingContext): Promise<Fields> {
+  handle(request: McpRequest, ctx: IncomingContext): Awaitable<Fields> {
+    const { method } = request;
     this.#meet(ctx);
     try {
-      const result = await this.#forward(request, ctx);
-      if (request.method === 'tools/list' && isList(result.tools))
-        this.#tools = new Map(
-          result.tools.filter(LISTS['tools/list'].isItem).map((tool) => [tool.name, tool]),
-        );
-      return result;
+      return this.#forward(request, ctx).then(
+        (result) => this.#answered(method, result),
+        (error: unknown) => this.#failed(method, error, ctx),
+      );
     } catch (error) {
-      const { elicitations } = fieldsOf(isRpcError(error) && error.data);
-      for (const each of isList(elicitations) ? elicitations : []) this.#peers.noteVisit(ctx, fieldsOf(each));
-      if (ctx.masksErrors) throw error;
-      const isFailedTool = request.method === 'tools/call' && !isRpcError(error);
-      return isFailedTool ? errorResult(messageOf(error)) : asRpcError(error);
+      return this.#failed(method, error, ctx);
     }
   }
 
@@ -222,6 +216,21 @@ class ClientUpstream implements Upstream {
     return this.#client.ready().catch(asRpcError);
   }
 
+  #answered(method: string, given: Fields): Fields {
+    const result = onwardResult(this.#client, method, given);
+    if (method === 'tools/list' && isList(result.tools))
+      this.#tools = new Map(result.tools.filter(LISTS['tools/list'].isItem).map((tool) => [tool.name, tool]));
+    return result;
+  }
+
+  /** A server's failure is a failed tool, which a model can read, or else an internal error that says why. */
+  #failed(method: string, error: unknown, ctx: IncomingContext): Fields {
+    const { elicitations } = fieldsOf(isRpcError(error) && error.data);
+    for (const each of isList(elicitations) ? elicitations : []) this.#peers.noteVisit(ctx, fieldsOf(each));
+    if (ctx.masksErrors) throw error;
+    return method === 'tools/call' && !isRpcError(error) ? errorResult(messageOf(error)) : asRpcError(error);
+  }
+
   #forward(request: McpRequest, ctx: IncomingContext): Promise<Fields> {
     const send = (): Promise<Fields> => forward(this.#client, request, ctx, this.#peers);
     const { channel } = ctx.call.round;
@@ -229,7 +238,7 @@ class ClientUpstream implements Upstream {
       return this.#shares.run(
         ctx.caller ?? channel,
         Buffer.byteLength(JSON.stringify(request.params)),
-        ctx.signal,
+        ctx,
         send,
       );
     const { roots } = this.#peers;

@@ -6,6 +6,12 @@ import { ErrorCode, MAX_QUEUED_BYTES } from '../../mcp/plugin.ts';
 const ROOM = { process: 10_000, other: 1000 };
 const MAX_WAITING_BYTES = { peer: 2 * MAX_QUEUED_BYTES, all: 4 * MAX_QUEUED_BYTES };
 
+/** Its signal is made when it is read, so only a call that waits reads it. */
+interface Call {
+  readonly isAborted: boolean;
+  readonly signal: AbortSignal;
+}
+
 class Load {
   calls = 0;
   bytes = 0;
@@ -25,14 +31,14 @@ export class Shares {
     this.#client = client;
   }
 
-  async run<T>(peer: unknown, bytes: number, signal: AbortSignal, send: () => Promise<T>): Promise<T> {
-    signal.throwIfAborted();
+  async run<T>(peer: unknown, bytes: number, call: Call, send: () => Promise<T>): Promise<T> {
+    if (call.isAborted) throw call.signal.reason;
     const load = this.#loads.get(peer) ?? new Load();
     this.#loads.set(peer, load);
     let hasStarted = false;
     try {
       if (load.waiting.size === 0 && this.#fits(load, bytes)) this.#count(load, 1, bytes);
-      else await this.#wait(load, bytes, signal);
+      else await this.#wait(load, bytes, call.signal);
       hasStarted = true;
       return await send();
     } finally {
@@ -51,10 +57,10 @@ export class Shares {
   }
 
   #count(load: Load, sign: 1 | -1, bytes: number): void {
-    for (const each of [load, this.#all]) {
-      each.calls += sign;
-      each.bytes += sign * bytes;
-    }
+    load.calls += sign;
+    load.bytes += sign * bytes;
+    this.#all.calls += sign;
+    this.#all.bytes += sign * bytes;
   }
 
   #wait(load: Load, bytes: number, signal: AbortSignal): Promise<void> {

@@ -62,6 +62,8 @@ export interface CallOptions extends QuestionHandlers {
    * unless its only keys are `traceparent`, `tracestate` and `baggage`.
    */
   meta?: Readonly<Fields>;
+  /** @internal Stands for `signal` in `client.request`, where the call has none. */
+  lazySignal?: Mcp.LazySignal;
   /** @internal */
   onBehalf?: Behalf;
   /** @internal The `maxTimeout` of the whole call, which must also pause while a question is answered. */

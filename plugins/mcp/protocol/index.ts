@@ -7,6 +7,7 @@ export * from './extensions.ts';
 export * from './json-schema.ts';
 export * from './messages.ts';
 export * from './methods.ts';
+export * from './middleware/lazy-signal.ts';
 export * from './middleware/middleware-stack.ts';
 export * from './middleware/or-else.ts';
 export * from './middleware/types.ts';

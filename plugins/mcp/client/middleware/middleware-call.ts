@@ -1,14 +1,7 @@
 import * as expect from '../requests/expectations.ts';
 import { check as checked, timeout } from '../../../../src/app/index.ts';
-import {
-  abortable,
-  type Awaitable,
-  type Fields,
-  onAbort,
-  quote,
-  stackOf,
-} from '../../../../src/base/index.ts';
-import { isRepeatable, type McpRequest, type Terminal } from '../../protocol/index.ts';
+import { abortable, type Awaitable, type Fields, quote, stackOf } from '../../../../src/base/index.ts';
+import { isRepeatable, type McpRequest, type Terminal, whenAborted } from '../../protocol/index.ts';
 import { ConnectionError } from '../../transport/index.ts';
 import type { ClientSession } from '../client-session.ts';
 import { answererFor } from '../incoming/answer.ts';
@@ -99,7 +92,8 @@ export class MiddlewareCall<Result extends Fields = Fields> implements ContextSo
   start(): Promise<Result> {
     return new Promise((resolve, reject) => {
       const { entry, loop } = this.session;
-      const { signal, maxTimeout = entry.maxTimeout } = this.#options;
+      const { maxTimeout = entry.maxTimeout } = this.#options;
+      const signal = this.#options.signal ?? this.#options.lazySignal;
       signal?.throwIfAborted();
       if (maxTimeout !== false)
         this.#deadlines = Deadlines.of(
@@ -109,7 +103,7 @@ export class MiddlewareCall<Result extends Fields = Fields> implements ContextSo
           (limit) => this.#expire(limit),
           this.#options.callDeadlines,
         );
-      this.#forgetSignal = signal && onAbort(signal, () => this.abort(signal.reason));
+      this.#forgetSignal = signal && whenAborted(signal, () => this.abort(signal.reason));
       this.#settle = { resolve, reject };
       this.#host.running.add(this);
       const fail = (error: unknown): void => this.#end()?.reject(error);
@@ -151,7 +145,7 @@ export class MiddlewareCall<Result extends Fields = Fields> implements ContextSo
       return this.#host.sender.send(
         method,
         request.params,
-        options,
+        options.lazySignal && !options.signal ? { ...options, signal: options.lazySignal.signal } : options,
         expect.orUnknownType(expect.resultOf(method)),
       );
     const params = request === this.#request ? this.#params : request.params;

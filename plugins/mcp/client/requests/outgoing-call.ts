@@ -1,6 +1,12 @@
 import { type Fields, messageOf, onAbort, printable } from '../../../../src/base/index.ts';
 import type { Loop } from '../../../../src/loop/index.ts';
-import { isRepeatable, type Progress, type RequestId } from '../../protocol/index.ts';
+import {
+  isRepeatable,
+  type LazySignal,
+  type Progress,
+  type RequestId,
+  whenAborted,
+} from '../../protocol/index.ts';
 import { ConnectionError } from '../../transport/index.ts';
 import type { Entry } from '../entry.ts';
 import { answererFor } from '../incoming/answer.ts';
@@ -95,7 +101,8 @@ export class OutgoingCall<Result extends Fields = Fields> implements Exchange {
   start(): Promise<Result> {
     return new Promise((resolve, reject) => {
       const { entry } = this.#host;
-      const { signal, timeout = entry.timeout, maxTimeout = entry.maxTimeout } = this.options;
+      const { timeout = entry.timeout, maxTimeout = entry.maxTimeout } = this.options;
+      const signal = this.options.signal ?? this.options.lazySignal;
       signal?.throwIfAborted();
       if (timeout !== false || maxTimeout !== false) this.#startDeadlines();
       if (signal) this.#follow(signal);
@@ -188,8 +195,8 @@ export class OutgoingCall<Result extends Fields = Fields> implements Exchange {
     this.#deadlines = Deadlines.of(clock, entry, this.options, (limit) => this.#expire(limit));
   }
 
-  #follow(signal: AbortSignal): void {
-    this.#forgetSignal = onAbort(signal, () => this.fail(signal.reason));
+  #follow(signal: AbortSignal | LazySignal): void {
+    this.#forgetSignal = whenAborted(signal, () => this.fail(signal.reason));
   }
 
   #end<Outcome>(settle: Settler<Outcome> | undefined, outcome: Outcome): void {

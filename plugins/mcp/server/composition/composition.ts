@@ -5,6 +5,7 @@ import {
   type Fields,
   fieldsOf,
   ignore,
+  isThenable,
 } from '../../../../src/base/index.ts';
 import { within } from '../../../../src/loop/index.ts';
 import {
@@ -16,7 +17,6 @@ import {
   LISTS,
   mapList,
   type McpRequest,
-  orElse,
   type Tool,
 } from '../../protocol/index.ts';
 import type { Definitions } from '../definition/definitions.ts';
@@ -212,17 +212,18 @@ export class Composition implements Source {
 
   #call(kind: NamedKind, { method, params }: McpRequest, ctx: IncomingContext): Awaitable<Fields> {
     const served = textAt(params, 'name');
-    return andThen(this.#names.route(kind, served, ctx, this.#upstream), ({ mount, name }) =>
-      orElse(
-        () =>
-          andThen(mount.handle({ method, params: { ...params, name } }, ctx), (result) =>
-            this.#resources.routeLinks(mount, result),
-          ),
-        (error) => {
-          throw this.#names.asUnknown(error, kind, served, mount);
-        },
-      ),
-    );
+    return andThen(this.#names.route(kind, served, ctx, this.#upstream), ({ mount, name }) => {
+      const linked = (result: Fields): Fields => this.#resources.routeLinks(mount, result);
+      const fail = (error: unknown): never => {
+        throw this.#names.asUnknown(error, kind, served, mount);
+      };
+      try {
+        const result = mount.handle({ method, params: { ...params, name } }, ctx);
+        return isThenable(result) ? result.then(linked, fail) : linked(result);
+      } catch (error) {
+        return fail(error);
+      }
+    });
   }
 
   async #list(method: ListMethod, ctx: IncomingContext): Promise<Fields> {

@@ -80,8 +80,7 @@ export class NameRoutes {
   ): Awaitable<Route> {
     const known = this.owner(kind, served, ctx.logger);
     if (known) return known;
-    const [, ...mounted] = this.#mounts;
-    const candidates = mounted.filter((mount) => mount.mayHave(served));
+    const candidates = this.#mounts.filter((mount, at) => at > 0 && mount.mayHave(served));
     const [only, other] = candidates;
     const name = only === fallback ? served : only?.unprefixed(served);
     if (only && !other && name !== undefined) return { mount: only, name };

@@ -9,6 +9,7 @@ import {
   ErrorCode,
   isRequestId,
   lackedCapability,
+  LazySignal,
   LOG_LEVELS,
   MODERN,
   type Progress,
@@ -55,7 +56,7 @@ export class IncomingCall {
   wasSeenByMiddleware = false;
   #round: Round;
   readonly #asker: Asker | undefined;
-  #controller: AbortController | undefined;
+  #lazySignal: LazySignal | undefined;
   #asking: AbortController | undefined;
   #outcome: ((round: Round) => void) | undefined;
   #isOver = false;
@@ -72,12 +73,16 @@ export class IncomingCall {
     return this.#round;
   }
 
+  get lazySignal(): LazySignal {
+    return (this.#lazySignal ??= new LazySignal());
+  }
+
   get signal(): AbortSignal {
-    return (this.#controller ??= new AbortController()).signal;
+    return this.lazySignal.signal;
   }
 
   get isAborted(): boolean {
-    return this.#controller?.signal.aborted ?? false;
+    return this.#lazySignal?.aborted ?? false;
   }
 
   /** Aborts when no answer is of use any more: the call was aborted, or its handler has ended. */
@@ -105,7 +110,7 @@ export class IncomingCall {
   }
 
   abort(reason: Error): void {
-    (this.#controller ??= new AbortController()).abort(reason);
+    this.lazySignal.abort(reason);
     this.#asking?.abort(reason);
   }
 
