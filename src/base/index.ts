@@ -1,4 +1,5 @@
 // Errors, the logger, checks of `unknown`, promises and printable text.
+export * from './busy-map.ts';
 export * from './bytes.ts';
 export * from './errors.ts';
 export * from './logger.ts';

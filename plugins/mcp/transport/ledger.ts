@@ -1,4 +1,4 @@
-import { escapeControls, type Fields } from '../../../src/base/index.ts';
+import { BusyMap, escapeControls, type Fields } from '../../../src/base/index.ts';
 import { type RequestId, RpcError, type RpcResponse } from '../protocol/index.ts';
 
 export interface Pending {
@@ -10,7 +10,7 @@ const MAX_MESSAGE_LENGTH = 8192;
 
 /** The requests that we sent and that wait for an answer. Each leaves it exactly once. */
 export class Ledger<Entry extends Pending = Pending> {
-  readonly #entries = new Map<RequestId, Entry>();
+  readonly #entries = new BusyMap<RequestId, Entry>();
   readonly #prefix: string | undefined;
   #count = 0;
 

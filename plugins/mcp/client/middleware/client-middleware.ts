@@ -8,6 +8,7 @@ import { RequestSender, type Send } from '../requests/request-sender.ts';
 import { OutgoingContext } from './client-context.ts';
 import { type ClientStack, isSameLayer } from './client-stack.ts';
 import { MiddlewareCall, type MiddlewareHost } from './middleware-call.ts';
+import { RunningCalls } from './running-calls.ts';
 
 const LIFECYCLE_METHODS: ReadonlySet<string> = new Set(['initialize', 'server/discover', 'ping']);
 
@@ -23,7 +24,7 @@ interface JoinedLayers {
 export class ClientMiddleware implements MiddlewareHost {
   readonly session: ClientSession;
   readonly sender: RequestSender;
-  readonly running = new Set<MiddlewareCall>();
+  readonly running = new RunningCalls<MiddlewareCall>();
   readonly own = OutgoingContext.stack();
   readonly #managers: ClientStack<OutgoingContext>;
   #joined: JoinedLayers = { count: 0, stack: OutgoingContext.stack(), methods: new Set() };
@@ -66,7 +67,7 @@ export class ClientMiddleware implements MiddlewareHost {
 
   /** Fails the calls that are running, since a middleware may be waiting for something other than the server. */
   close(): void {
-    for (const call of this.running) call.abort(this.#closed());
+    for (const call of this.running.all()) call.abort(this.#closed());
   }
 
   #hasInnermost(method: string): boolean {

@@ -10,13 +10,14 @@ import { Deadlines } from '../requests/deadlines.ts';
 import { phaseOf, type ResultCheck } from '../requests/outgoing-call.ts';
 import type { RequestSender, Send } from '../requests/request-sender.ts';
 import { type ContextSource, OutgoingContext } from './client-context.ts';
+import type { RunningCalls } from './running-calls.ts';
 
 /** What a call needs of its client's middleware. */
 export interface MiddlewareHost {
   readonly session: ClientSession;
   readonly sender: RequestSender;
   /** The calls that have not ended. Each adds and removes itself. */
-  readonly running: Set<MiddlewareCall>;
+  readonly running: RunningCalls<MiddlewareCall>;
   /** Passes a request through all middleware, and then to `terminal`. */
   run(request: McpRequest, ctx: OutgoingContext, terminal: Terminal<OutgoingContext>): Awaitable<Fields>;
 }
@@ -27,6 +28,7 @@ export interface MiddlewareHost {
  */
 export class MiddlewareCall<Result extends Fields = Fields> implements ContextSource {
   readonly session: ClientSession;
+  place = 0;
   readonly #host: MiddlewareHost;
   readonly #request: McpRequest;
   readonly #params: Fields | undefined;

@@ -1,4 +1,4 @@
-import { deferred, type Deferred, type Fields } from '../../../../src/base/index.ts';
+import { BusyMap, deferred, type Deferred, type Fields } from '../../../../src/base/index.ts';
 import {
   ErrorCode,
   type Implementation,
@@ -29,7 +29,7 @@ export class Channel {
   readonly peer: unknown;
   readonly #server: Signer;
   readonly #fromHandler: SendContext;
-  readonly #running = new Map<RequestId, Running>();
+  readonly #running = new BusyMap<RequestId, Running>();
   #signed: { info: Implementation; meta: Fields } | undefined;
   #emptied: Deferred<void> | undefined;
 
