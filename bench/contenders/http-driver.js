@@ -20,7 +20,7 @@ function responseIn(text) {
   const length = /\ncontent-length: (\d+)/i.exec(head)?.[1];
   if (length) return text.length - at < Number(length) ? undefined : { head, body: text.slice(at) };
   if (!text.endsWith('\r\n0\r\n\r\n')) return undefined;
-  for (let body = ''; ; ) {
+  for (let body = ''; ;) {
     const start = text.indexOf('\n', at) + 1;
     const size = Number.parseInt(text.slice(at, start), 16);
     if (size === 0) return { head, body };

@@ -18,7 +18,25 @@ type Authenticate = (request: Request) => unknown;
  * Wraps the handling of an HTTP request. `next` continues with that request, or with one passed to it, and its
  * `auth` becomes `ctx.auth`.
  */
-type Middleware = (request: Request, next: Next, ctx?: MiddlewareContext) => Awaitable<Response>;
+interface Middleware {
+  /** Handles a request, and returns its response. */
+  (request: Request, next: Next, ctx?: MiddlewareContext): Awaitable<Response>;
+  /**
+   * Lets in a request by its head alone, which saves making a `Request` and a `Response`. If this returns an object,
+   * the middleware is not called, and the request goes on as with `next(request, thatObject)`. If it returns
+   * nothing, the middleware is called. It cannot be async, and is not asked about `/.well-known/oauth-*`.
+   */
+  admit?: (head: RequestHead) => Overrides | undefined;
+}
+/** What a request has before its body. A `Request` is one too. */
+interface RequestHead {
+  /** The method, such as `POST`. */
+  readonly method: string;
+  /** The whole URL. */
+  readonly url: string;
+  /** The headers, of which only `get` is offered. */
+  readonly headers: Pick<Headers, 'get'>;
+}
 /** What the server passes to middleware. Middleware that calls another may leave it out. */
 interface MiddlewareContext {
   /** The server's log. */

@@ -42,7 +42,7 @@ const SCHEMA_MAPS = new Set(['properties', 'patternProperties', 'dependentSchema
 /** Returns `text` unchanged if a header can carry it, and otherwise encoded as `=?base64?…?=`. */
 export function encodeHeaderValue(text: string): string {
   const isPlain = HEADER_TEXT.test(text) && text === text.trim() && !ENCODED.test(text);
-  return isPlain ? text : `=?base64?${Buffer.from(text).toString('base64')}?=`;
+  return isPlain ? text : `=?base64?${toBase64(text)}?=`;
 }
 
 /**
@@ -53,8 +53,17 @@ export function decodeHeaderValue(value: string): string | undefined {
   if (!HEADER_TEXT.test(value)) return undefined;
   const base64 = ENCODED.exec(value)?.[1];
   if (base64 === undefined) return value;
-  const text = Buffer.from(base64, 'base64').toString();
-  return Buffer.from(text).toString('base64') === base64 ? text : undefined;
+  try {
+    const bytes = Uint8Array.from(atob(base64), (character) => character.charCodeAt(0));
+    const text = new TextDecoder('utf-8', { ignoreBOM: true }).decode(bytes);
+    return toBase64(text) === base64 ? text : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function toBase64(text: string): string {
+  return btoa(Array.from(new TextEncoder().encode(text), (byte) => String.fromCharCode(byte)).join(''));
 }
 
 /**
@@ -65,13 +74,19 @@ export function standardHeaders(message: Message): Record<string, string> {
   if (message.method === undefined) return {};
   const { method, params = {} } = message;
   const revision = fieldsOf(params._meta)[META.protocolVersion];
-  const key = NAMED_BY.get(method);
-  const name = key && params[key];
+  const name = nameOf(method, params);
   return {
     ...(typeof revision === 'string' && { [HEADER.protocolVersion]: revision }),
     [HEADER.method]: method,
-    ...(typeof name === 'string' && { [HEADER.name]: name }),
+    ...(name !== undefined && { [HEADER.name]: name }),
   };
+}
+
+/** Returns what the `Mcp-Name` header of a request repeats, if it needs one. */
+export function nameOf(method: string, params: Fields): string | undefined {
+  const key = NAMED_BY.get(method);
+  const name = key && params[key];
+  return typeof name === 'string' ? name : undefined;
 }
 
 /**

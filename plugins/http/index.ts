@@ -1,4 +1,4 @@
 export { defineHttpConfig, type HttpConfig } from './config.ts';
 export { httpProvider } from './provider.ts';
 export { createHttpHandler, type HttpHandler, type HttpHandlerOptions } from './server/handler.ts';
-export { nodeListener } from './server/node-listener.ts';
+export { nodeListener } from './server/adapters/node-listener.ts';

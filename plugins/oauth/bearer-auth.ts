@@ -9,6 +9,9 @@ import { ownCheck } from './own-check.ts';
 import { ProtectedResource, refusal } from './protected-resource.ts';
 import { isScopeError, ScopeError } from './scope-error.ts';
 
+type Middleware = NonNullable<HttpConfig['middleware']>;
+type Admit = NonNullable<Middleware['admit']>;
+
 const TOKEN = /^[!-~]{1,16384}$/;
 /** The least time between two warnings that tokens cannot be checked. */
 const WARNING_INTERVAL = 60_000;
@@ -32,7 +35,7 @@ export function bearerAuth(options: BearerAuthOptions): NonNullable<HttpConfig['
   const checked = new CheckedTokens();
   let warnedAt = -Infinity;
 
-  async function admit(token: string, logger: Pick<Logger, 'warn'>): Promise<TokenAuth | Response> {
+  async function checkAnew(token: string, logger: Pick<Logger, 'warn'>): Promise<TokenAuth | Response> {
     try {
       if (!TOKEN.test(token)) throw new InvalidToken('The token is malformed.');
       const auth = authOf(await check(token));
@@ -51,22 +54,38 @@ export function bearerAuth(options: BearerAuthOptions): NonNullable<HttpConfig['
     }
   }
 
-  return async (request, next, ctx) => {
+  const hasScopes = (auth: TokenAuth): boolean =>
+    settings.scopes.every((scope) => auth.scopes.includes(scope));
+  const overridesFor = (auth: TokenAuth): ReturnType<Admit> => ({
+    auth,
+    onError: (error) => (isScopeError(error) ? resource.forbidden(auth, error.scopes) : undefined),
+  });
+
+  const middleware: Middleware = async (request, next, ctx) => {
     const { pathname } = new URL(request.url);
     if (pathname.startsWith('/.well-known/')) return resource.wellKnown(request, pathname);
-    const token = /^bearer +(.+)$/i.exec(request.headers.get('authorization') ?? '')?.[1];
+    const token = tokenIn(request.headers);
     if (token === undefined)
       return refusal(
         resource.unauthorized(),
         'This server needs an access token. Log in with OAuth to get one.',
       );
-    const auth = checked.get(token) ?? (await admit(token, ctx?.logger ?? console));
+    const auth = checked.get(token) ?? (await checkAnew(token, ctx?.logger ?? console));
     if (auth instanceof Response) return auth;
-    if (!settings.scopes.every((scope) => auth.scopes.includes(scope)))
+    if (!hasScopes(auth))
       return refusal(resource.forbidden(auth, settings.scopes), new ScopeError(settings.scopes).message);
-    return next(request, {
-      auth,
-      onError: (error) => (isScopeError(error) ? resource.forbidden(auth, error.scopes) : undefined),
-    });
+    return next(request, overridesFor(auth));
   };
+  middleware.admit = ({ url, headers }) => {
+    const token = url.includes('/.well-known/') ? undefined : tokenIn(headers);
+    const auth = token === undefined ? undefined : checked.get(token);
+    return auth && hasScopes(auth) ? overridesFor(auth) : undefined;
+  };
+  return middleware;
+}
+
+function tokenIn(headers: Pick<Headers, 'get'>): string | undefined {
+  const header = headers.get('authorization') ?? '';
+  const scheme = /^bearer +(?=[^ ])/i.exec(header)?.[0];
+  return scheme && header.slice(scheme.length);
 }

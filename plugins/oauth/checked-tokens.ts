@@ -27,5 +27,5 @@ export class CheckedTokens {
 
 /** A digest keeps tokens out of a heap dump, and the time of a lookup says nothing about them. */
 function keyOf(token: string): string {
-  return process.getBuiltinModule('node:crypto').createHash('sha256').update(token).digest('base64');
+  return process.getBuiltinModule('node:crypto').hash('sha256', token, 'base64');
 }

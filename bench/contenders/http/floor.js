@@ -4,7 +4,8 @@ import { listen } from './listen.js';
 const isModern = process.argv[2] === 'modern';
 
 function resultOf({ method, params }) {
-  if (method === 'initialize') return { protocolVersion: params.protocolVersion, capabilities: { tools: {} } };
+  if (method === 'initialize')
+    return { protocolVersion: params.protocolVersion, capabilities: { tools: {} } };
   const content = [{ type: 'text', text: params.arguments.message }];
   return isModern ? { resultType: 'complete', content } : { content };
 }

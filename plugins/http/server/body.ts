@@ -1,7 +1,10 @@
-import { abortable, deferred, formatBytes, type MemoryAccount, type Share } from '../../../src/base/index.ts';
+import { formatBytes, type MemoryAccount, type Share } from '../../../src/base/index.ts';
 import { type Message, RpcError } from '../../mcp/index.ts';
 import { ErrorCode, isMalformed, StrictReader } from '../../mcp/plugin.ts';
+import type { BodyFlow, BodySink, Inbound } from './adapters/exchange.ts';
 import { Refusal } from './refusal.ts';
+
+const decoder = new TextDecoder();
 
 export interface Body {
   readonly messages: readonly Message[];
@@ -14,28 +17,22 @@ export interface Body {
  * Returns the messages in a POST. If one is invalid, the whole POST is refused. An invalid response is first
  * reported to `onBadResponse`.
  */
-export async function readBody(
-  request: Request,
+export function readBody(
+  request: Inbound,
   maxBytes: number,
   account: MemoryAccount,
   onBadResponse: (error: Error) => void,
 ): Promise<Body> {
-  if (!/^application\/json\s*(;|$)/i.test(request.headers.get('content-type') ?? ''))
-    throw new Refusal(415, 'The Content-Type must be application/json.');
-  const stop = new AbortController();
-  const share = account.open((reason) =>
-    stop.abort(new Refusal(503, `The request ${reason}. Send it again later.`)),
-  );
-  try {
-    const text = await readText(request, maxBytes, share, stop.signal);
-    return { ...parse(text, onBadResponse), release: () => share.close() };
-  } catch (error) {
-    share.close();
-    throw error;
-  }
+  return new Promise((resolve, reject) => {
+    if (!/^application\/json\s*(;|$)/i.test(request.headers.get('content-type') ?? ''))
+      throw new Refusal(415, 'The Content-Type must be application/json.');
+    if (Number(request.headers.get('content-length')) > maxBytes) throw tooLarge(maxBytes);
+    const take = (text: string, release: () => void): void => resolve(parse(text, release, onBadResponse));
+    new Collector(account, maxBytes, take, reject).start(request);
+  });
 }
 
-function parse(text: string, onBadResponse: (error: Error) => void): Omit<Body, 'release'> {
+function parse(text: string, release: () => void, onBadResponse: (error: Error) => void): Body {
   const messages: Message[] = [];
   let isBatch = false;
   new StrictReader({
@@ -51,40 +48,95 @@ function parse(text: string, onBadResponse: (error: Error) => void): Omit<Body, 
   }).line(text);
   if (messages.length === 0)
     throw new Refusal(400, new RpcError(ErrorCode.parse, 'Parse error: the body is empty.'));
-  return { messages, isBatch };
+  return { messages, isBatch, release };
 }
 
-async function readText(
-  { headers, body }: Request,
-  maxBytes: number,
-  share: Share,
-  signal: AbortSignal,
-): Promise<string> {
-  const checkSize = (bytes: number): void => {
-    if (bytes <= maxBytes) return;
-    const limit = formatBytes(maxBytes);
-    throw new Refusal(413, `The body is larger than maxBodyBytes (${limit}). Send less, or raise that key.`);
-  };
-  checkSize(Number(headers.get('content-length')) || 0);
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  // Cancelling the body would close the connection that has to carry the refusal.
-  const source: AsyncIterator<Uint8Array> | undefined = body?.values({ preventCancel: true });
-  try {
-    for (;;) {
-      const next = source && (await abortable(source.next(), signal));
-      if (!next || next.done) break;
-      checkSize((size += next.value.length));
-      chunks.push(next.value);
-      share.set('arriving', size);
-      const room = deferred();
-      if (!share.mayRead(room.resolve)) await abortable(room.promise, signal);
-    }
-  } catch (error) {
-    chunks.length = 0;
-    throw error instanceof Refusal ? error : new Refusal(400, 'The body broke off before its end.');
+function tooLarge(maxBytes: number): Refusal {
+  const limit = formatBytes(maxBytes);
+  return new Refusal(413, `The body is larger than maxBodyBytes (${limit}). Send less, or raise that key.`);
+}
+
+/** Collects the text of a body, as far as its limit and the account allow. */
+class Collector implements BodySink {
+  readonly #share: Share;
+  readonly #maxBytes: number;
+  readonly #onText: (text: string, release: () => void) => void;
+  readonly #onError: (error: unknown) => void;
+  #flow: BodyFlow | undefined;
+  /** Unset once the body has been passed on or refused. */
+  #chunks: Uint8Array[] | undefined = [];
+  #size = 0;
+  #isWaiting = false;
+  #hasEnded = false;
+
+  /** What `onText` throws goes to `onError`. */
+  constructor(
+    account: MemoryAccount,
+    maxBytes: number,
+    onText: (text: string, release: () => void) => void,
+    onError: (error: unknown) => void,
+  ) {
+    this.#maxBytes = maxBytes;
+    this.#onText = onText;
+    this.#onError = onError;
+    this.#share = account.open((reason) =>
+      this.#refuse(new Refusal(503, `The request ${reason}. Send it again later.`)),
+    );
   }
-  share.set('running', size);
-  share.set('arriving', 0);
-  return Buffer.concat(chunks.splice(0)).toString();
+
+  start(request: Inbound): void {
+    this.#flow = request.read(this);
+  }
+
+  take(chunk: Uint8Array): boolean {
+    if ((this.#size += chunk.length) > this.#maxBytes) this.#refuse(tooLarge(this.#maxBytes));
+    if (!this.#chunks) return true;
+    this.#chunks.push(chunk);
+    this.#share.set('arriving', this.#size);
+    this.#isWaiting = !this.#share.mayRead(() => queueMicrotask(() => this.#resume()));
+    return !this.#isWaiting;
+  }
+
+  end(): void {
+    this.#hasEnded = true;
+    if (!this.#chunks || this.#isWaiting) return;
+    const share = this.#share;
+    share.set('running', this.#size);
+    share.set('arriving', 0);
+    try {
+      const text = decoder.decode(joined(this.#chunks.splice(0), this.#size));
+      this.#chunks = undefined;
+      this.#onText(text, () => share.close());
+    } catch (error) {
+      this.#refuse(error);
+    }
+  }
+
+  fail(): void {
+    if (this.#chunks) this.#refuse(new Refusal(400, 'The body broke off before its end.'));
+  }
+
+  #resume(): void {
+    this.#isWaiting = false;
+    if (this.#hasEnded) this.end();
+    else this.#flow?.resume();
+  }
+
+  #refuse(error: unknown): void {
+    this.#chunks = undefined;
+    this.#flow?.stop();
+    this.#share.close();
+    this.#onError(error);
+  }
+}
+
+function joined(chunks: readonly Uint8Array[], size: number): Uint8Array | undefined {
+  if (chunks.length <= 1) return chunks[0];
+  const all = new Uint8Array(size);
+  let at = 0;
+  for (const chunk of chunks) {
+    all.set(chunk, at);
+    at += chunk.length;
+  }
+  return all;
 }

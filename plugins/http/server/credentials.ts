@@ -1,11 +1,10 @@
 import type { Layer } from '../../../src/app/index.ts';
-import { ConfigError, fieldsOf, type Logger, quote } from '../../../src/base/index.ts';
+import { ConfigError, type Logger, quote } from '../../../src/base/index.ts';
 import { callerOf } from '../../mcp/internal.ts';
 import type { HttpSettings, Overrides } from '../config.ts';
+import type { Inbound } from './adapters/exchange.ts';
 import { isLoopback } from './host-and-origin.ts';
 import { Refusal } from './refusal.ts';
-
-const { createHash, timingSafeEqual } = process.getBuiltinModule('node:crypto');
 
 const PROXY_HEADER = /^(forwarded|via|x-forwarded-.*|(x-real|x-client|true-client|cf-connecting)-ip)$/;
 
@@ -41,28 +40,35 @@ export function guardUnsetToken(
   return { ...settings, isLocalOnly };
 }
 
-/**
- * Checks a request's credentials. Returns who made it, or the `Response` that `authenticate` returned.
- * `overrides` is what middleware passed to `next`.
- */
-export async function visitorOf(
-  request: Request,
-  settings: HttpSettings,
-  overrides: unknown,
-  logger: Logger,
-): Promise<Visitor | Response> {
-  const { token, authenticate, identify, isLocalOnly } = settings;
+/** Refuses a request that lacks the `token`, or came through a proxy while that is unset. */
+export function checkToken(request: Inbound, { token, isLocalOnly }: HttpSettings): void {
   if (isLocalOnly && [...request.headers.keys()].some((name) => PROXY_HEADER.test(name)))
     throw unauthorized(
       "The server's token is not set, so it serves nobody through a proxy. Its owner must set it.",
     );
   if (token !== undefined && !hasToken(request, token))
     throw unauthorized('The token is missing or wrong. Send it as "Authorization: Bearer <token>".');
+}
+
+export function visitorWith(auth: unknown): Visitor {
+  return { auth, caller: callerOf(auth) };
+}
+
+/**
+ * Asks `authenticate` and `identify` who made a request. Returns that, or the `Response` that `authenticate`
+ * returned. `given` is the `auth` that middleware passed on.
+ */
+export async function visitorFromHooks(
+  request: Request,
+  { authenticate, identify }: HttpSettings,
+  given: unknown,
+  logger: Logger,
+): Promise<Visitor | Response> {
   const found = await authenticate?.(request);
   if (found instanceof Response) return found;
   if (authenticate && !found) throw unauthorized('The credentials are missing or were not accepted.');
-  const auth = fieldsOf(overrides).auth ?? found;
-  if (!identify) return { auth, caller: callerOf(auth) };
+  const auth = given ?? found;
+  if (!identify) return visitorWith(auth);
   const caller = callerOf(await identify(auth, request));
   if (caller !== undefined) return { auth, caller };
   logger.warn(
@@ -71,14 +77,13 @@ export async function visitorOf(
   throw new Refusal(403, 'The server cannot tell who is calling. Its log says why.');
 }
 
-/** Compares digests, which all have one length, so that the time taken does not reveal the token's length. */
-function hasToken({ headers }: Request, token: string): boolean {
+/** The time taken depends only on the length of what was sent, so it reveals nothing of the token. */
+function hasToken({ headers }: Inbound, token: string): boolean {
   const given = /^bearer +(.+)$/i.exec(headers.get('authorization') ?? '')?.[1] ?? '';
-  return timingSafeEqual(digest(given), digest(token));
-}
-
-function digest(text: string): Buffer {
-  return createHash('sha256').update(text).digest();
+  let difference = given.length ^ token.length;
+  for (let at = 0; at < given.length; at++)
+    difference |= given.charCodeAt(at) ^ token.charCodeAt(at % token.length);
+  return difference === 0;
 }
 
 function unauthorized(message: string): Refusal {

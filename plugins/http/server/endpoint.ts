@@ -5,10 +5,12 @@ import { isLegacyRevision, isModern, MODERN, REVISIONS } from '../../mcp/interna
 import { ErrorCode, isRequest, serializeJsonRpc, type Servable } from '../../mcp/plugin.ts';
 import type { HttpSettings } from '../config.ts';
 import { HEADER } from '../headers.ts';
+import { Answer, type Inbound, type Respond } from './adapters/exchange.ts';
 import { type Body, readBody } from './body.ts';
 import type { Visitor } from './credentials.ts';
 import type { HttpServerTransport } from './http-server-transport.ts';
 import { checkMirrors } from './mirror-check.ts';
+import type { Peer } from './peer.ts';
 import { Refusal } from './refusal.ts';
 import { accepts, Reply } from './reply.ts';
 import { type HttpSession, Sessions } from './sessions.ts';
@@ -41,60 +43,71 @@ export class Endpoint {
   }
 
   /** Rejects with a `Refusal` for a request that cannot be served. */
-  async answer(request: Request, visitor: Visitor): Promise<Response> {
+  answer(request: Inbound, visitor: Visitor, respond: Respond): Promise<void> {
+    return request.method === 'POST'
+      ? this.#post(request, visitor, respond)
+      : this.#getOrDelete(request, visitor, respond);
+  }
+
+  async #getOrDelete(request: Inbound, visitor: Visitor, respond: Respond): Promise<void> {
     const { method, headers } = request;
-    if (method === 'POST') return this.#post(request, visitor);
-    if ((method !== 'GET' && method !== 'DELETE') || !headers.has(HEADER.sessionId)) {
+    if ((method !== 'GET' && method !== 'DELETE') || headers.get(HEADER.sessionId) === null) {
       const message = 'This is an MCP endpoint. Use POST; GET and DELETE need an Mcp-Session-Id.';
       throw new Refusal(405, message, { headers: { allow: 'POST' } });
     }
     await this.#transport.admit();
     const session = this.#sessionOf(request, visitor);
-    if (method === 'GET') return this.#listen(request, session);
+    if (method === 'GET') return this.#listen(request, session, respond);
     await this.#sessions.end(session);
-    return new Response(null, { status: 204 });
+    respond(new Answer(204));
   }
 
-  async #post(request: Request, visitor: Visitor): Promise<Response> {
+  async #post(request: Inbound, visitor: Visitor, respond: Respond): Promise<void> {
     checkAccept(request, ['application/json', 'text/event-stream']);
     const body = await readBody(request, this.#settings.maxBodyBytes, this.#account, (error) => {
       const session = this.#sessions.find(request.headers.get(HEADER.sessionId), visitor.caller);
       if (session) this.#transport.fault(session.peer, error);
     });
     try {
-      await this.#transport.admit();
-      return await this.#route(request, body, visitor);
+      const paused = this.#transport.admit();
+      if (paused) await paused;
+      this.#route(request, body, visitor, respond);
     } catch (error) {
       body.release();
       throw error;
     }
   }
 
-  #route(request: Request, body: Body, visitor: Visitor): Promise<Response> {
+  #route(request: Inbound, body: Body, visitor: Visitor, respond: Respond): void {
     if (body.messages.some((message) => claimsModern(message, request)))
-      return this.#modern(request, body, visitor);
+      return this.#modern(request, body, visitor, respond);
     const [first] = body.messages;
     if (body.isBatch || first?.method !== 'initialize' || !isRequest(first))
-      return this.#legacy(request, body, visitor, this.#sessionOf(request, visitor));
-    return this.#initialize(request, body, visitor);
+      return this.#legacy(request, body, visitor, respond);
+    return this.#initialize(request, body, visitor, respond);
   }
 
   /**
    * Starts a session. It is ended here if `initialize` fails or the client disconnects first, since that
    * client would never end it.
    */
-  async #initialize(request: Request, body: Body, visitor: Visitor): Promise<Response> {
+  #initialize(request: Inbound, body: Body, visitor: Visitor, respond: Respond): void {
     const session = this.#sessions.create(visitor.caller);
     const { peer } = session;
-    const reply = this.#replyIn(session, request, body);
-    void reply.ended.then(() => (peer.hasResult ? undefined : this.#sessions.end(session)));
-    this.#transport.deliver(peer, body, reply, visitor);
-    const response = await reply.response;
-    if (peer.hasResult || reply.isOpen) response.headers.set(HEADER.sessionId, session.id);
-    return response;
+    let reply: Reply | undefined;
+    const withId = (answer: Answer): void => {
+      const { status, headers, body: content } = answer;
+      const isKept = peer.hasResult || reply?.isOpen;
+      respond(isKept ? new Answer(status, { ...headers, 'mcp-session-id': session.id }, content) : answer);
+    };
+    reply = this.#replyIn(session, request, withId, () => {
+      body.release();
+      if (!peer.hasResult) void this.#sessions.end(session);
+    });
+    this.#deliver(peer, body, reply, visitor);
   }
 
-  #modern(request: Request, body: Body, visitor: Visitor): Promise<Response> {
+  #modern(request: Inbound, body: Body, visitor: Visitor, respond: Respond): void {
     const [message] = body.messages;
     if (body.isBatch || message?.method === undefined)
       throw new Refusal(400, `In revision ${MODERN} a body is one request or one notification.`);
@@ -104,20 +117,23 @@ export class Endpoint {
     const { release } = body;
     if (this.#modernRequests >= this.#settings.maxRequests) this.#makeRoom(caller, message.id);
     const peer = this.#transport.join('modern');
-    const reply = new Reply(this.#loop, request, this.#account);
     const own = this.#open.get(caller) ?? new Map<Reply, Message['id']>();
-    this.#open.set(caller, own.set(reply, message.id));
-    this.#modernRequests++;
-    void reply.ended.then(() => {
+    const reply: Reply = new Reply(request, respond, this.#account, () => {
       release();
       own.delete(reply);
-      if (own.size === 0) this.#open.delete(caller);
+      if (own.size === 0 && this.#open.get(caller) === own) this.#open.delete(caller);
       this.#modernRequests--;
-      return this.#transport.leave(peer);
+      void this.#transport.leave(peer);
     });
+    this.#open.set(caller, own.set(reply, message.id));
+    this.#modernRequests++;
     peer.listen(reply);
-    if (reply.isOpen) this.#transport.deliver(peer, body, reply, refusal ? { ...visitor, refusal } : visitor);
-    return reply.response;
+    if (reply.isOpen) this.#deliver(peer, body, reply, refusal ? { ...visitor, refusal } : visitor);
+  }
+
+  #deliver(peer: Peer, body: Body, reply: Reply, visitor: Visitor & { refusal?: Error }): void {
+    this.#transport.deliver(peer, body, reply, visitor);
+    reply.watch(this.#loop);
   }
 
   /** Ends the oldest request of the caller who has most, or refuses the new one if its caller has as many. */
@@ -133,28 +149,33 @@ export class Endpoint {
     oldest[0].finish(serializeJsonRpc({ jsonrpc: '2.0', id: oldest[1], error }), 503);
   }
 
-  #legacy(request: Request, body: Body, visitor: Visitor, session: HttpSession): Promise<Response> {
-    const reply = this.#replyIn(session, request, body);
-    this.#transport.deliver(session.peer, body, reply, visitor);
-    return reply.response;
+  #legacy(request: Inbound, body: Body, visitor: Visitor, respond: Respond): void {
+    const session = this.#sessionOf(request, visitor);
+    this.#deliver(session.peer, body, this.#replyIn(session, request, respond, body.release), visitor);
   }
 
-  #listen(request: Request, session: HttpSession): Promise<Response> {
+  #listen(request: Inbound, session: HttpSession, respond: Respond): void {
     checkAccept(request, ['text/event-stream']);
-    const reply = this.#replyIn(session, request);
+    const reply = this.#replyIn(session, request, respond);
     session.peer.listen(reply);
     reply.keepAlive();
-    return reply.response;
+    reply.watch(this.#loop);
   }
 
-  #replyIn(session: HttpSession, request: Request, body?: Body): Reply {
-    const reply = new Reply(this.#loop, request, this.#account);
-    void reply.ended.then(body?.release);
-    void this.#sessions.hold(session, reply);
-    return reply;
+  #replyIn(
+    session: HttpSession,
+    request: Inbound,
+    respond: (answer: Answer) => void,
+    onEnd?: () => void,
+  ): Reply {
+    this.#sessions.hold(session);
+    return new Reply(request, respond, this.#account, () => {
+      onEnd?.();
+      this.#sessions.release(session);
+    });
   }
 
-  #sessionOf({ headers }: Request, visitor: Visitor): HttpSession {
+  #sessionOf({ headers }: Inbound, visitor: Visitor): HttpSession {
     const requested = headers.get(HEADER.protocolVersion);
     if (requested !== null && !isLegacyRevision(requested)) {
       const message = `Revision ${quote(requested)} is not supported in a session. Send the one that initialize gave.`;
@@ -171,12 +192,12 @@ export class Endpoint {
  * Returns whether a message is modern. The header alone does not make `initialize` so, since a client that
  * falls back to it may still send the modern header.
  */
-function claimsModern(message: Message, { headers }: Request): boolean {
+function claimsModern(message: Message, { headers }: Inbound): boolean {
   if (message.method !== undefined && isModern(message.method, fieldsOf(message.params?._meta))) return true;
   return headers.get(HEADER.protocolVersion) === MODERN && message.method !== 'initialize';
 }
 
-function checkAccept(request: Request, usable: readonly Parameters<typeof accepts>[1][]): void {
+function checkAccept(request: Inbound, usable: readonly Parameters<typeof accepts>[1][]): void {
   if (!usable.some((type) => accepts(request, type)))
     throw new Refusal(406, `The Accept header must list ${usable.join(' or ')}.`);
 }

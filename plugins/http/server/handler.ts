@@ -1,23 +1,13 @@
 import { Settings } from '../../../src/app/index.ts';
-import {
-  defaultLogger,
-  ignore,
-  kindOf,
-  type Logger,
-  messageOf,
-  quote,
-  stackOf,
-} from '../../../src/base/index.ts';
-import { Loop } from '../../../src/loop/index.ts';
+import { defaultLogger, messageOf } from '../../../src/base/index.ts';
 import type { ServeOptions } from '../../mcp/index.ts';
-import { checkServable, dispatch, type DispatcherOptions, sealingKey } from '../../mcp/internal.ts';
+import { checkServable, sealingKey } from '../../mcp/internal.ts';
 import type { Servable } from '../../mcp/plugin.ts';
-import { type HttpConfig, type HttpSettings, type Overrides, readHttpSettings } from '../config.ts';
-import { guardUnsetToken, visitorOf } from './credentials.ts';
-import { Endpoint } from './endpoint.ts';
-import { allowsOrigin, checkHost, isWellKnown, preflight, withCors } from './host-and-origin.ts';
+import { type HttpConfig, readHttpSettings } from '../config.ts';
+import { fetchHandler } from './adapters/fetch-handler.ts';
+import { coreOn } from './core.ts';
+import { guardUnsetToken } from './credentials.ts';
 import { HttpServerTransport } from './http-server-transport.ts';
-import { Refusal } from './refusal.ts';
 
 /** The options of `createHttpHandler()`: the keys of `http.config.ts`, and `stateKey`, `logger` and `loop`. */
 export interface HttpHandlerOptions extends HttpConfig, ServeOptions {
@@ -62,96 +52,8 @@ export function createHttpHandler(server: Servable, options: HttpHandlerOptions 
     stateKey: all.get('stateKey', sealingKey),
   }));
   const guarded = guardUnsetToken(settings, given, logger ?? defaultLogger);
-  const handler = handlerOn(new HttpServerTransport(logger), server, guarded, { loop, logger, stateKey });
-  handler.ready().catch((error: unknown) => (logger ?? defaultLogger).error(messageOf(error)));
-  return handler;
-}
-
-/** @internal A request that `isForDocument` goes to middleware and no further. */
-export function handlerOn(
-  transport: HttpServerTransport,
-  servable: Servable,
-  settings: HttpSettings,
-  options: DispatcherOptions,
-  isForDocument = (request: Request): boolean => isWellKnown(request, 'oauth-'),
-): HttpHandler {
-  const { loop = new Loop(), logger = defaultLogger } = options;
-  const { middleware = (_request, next) => next() } = settings;
-  const endpoint = new Endpoint(servable, transport, loop, settings, logger);
-  const started = dispatch(servable, transport, { ...options, loop });
-  let hasStarted = false;
-  const settled = started.then(() => void (hasStarted = true), ignore);
-
-  const serve = answering(logger, async (request, overrides) => {
-    if (!hasStarted) await settled;
-    if (!hasStarted) throw new Refusal(503, 'The server did not start. Its log says why.');
-    const visitor = await visitorOf(request, settings, overrides, logger);
-    if (visitor instanceof Response) return visitor;
-    const onError = overrides?.onError;
-    return endpoint.answer(request, onError ? { ...visitor, onError: checked(onError, logger) } : visitor);
-  });
-  const ctx = { logger };
-  const through = (last: Answer): Answer =>
-    answering(logger, async (request) => {
-      const response = await middleware(
-        request,
-        (next = request, overrides = {}) => last(next, overrides),
-        ctx,
-      );
-      if (response instanceof Response) return response;
-      throw new TypeError(
-        `middleware must return a Response, such as that of next(), not ${kindOf(response)}.`,
-      );
-    });
-  const [toEndpoint, toDocument] = [through(serve), through(notFound)];
-  const handler = answering(logger, async (request) => {
-    checkHost(request, settings);
-    // Middleware may let a request for a document through unchecked, so that must never reach the endpoint.
-    const throughMiddleware = isForDocument(request) ? toDocument : toEndpoint;
-    const origin = request.headers.get('origin');
-    if (origin === null) return throughMiddleware(request);
-    if (!allowsOrigin(origin, settings)) {
-      // Any page may ask for a public document. It can read the answer only if middleware adds CORS headers.
-      if (isForDocument(request) && ['GET', 'HEAD', 'OPTIONS'].includes(request.method))
-        return toDocument(request);
-      throw new Refusal(403, `The origin ${quote(origin)} is not allowed. Add it to allowedOrigins.`);
-    }
-    return withCors(
-      origin,
-      request.method === 'OPTIONS' ? preflight(request) : await throughMiddleware(request),
-    );
-  });
-  return Object.assign(handler, { ready: () => started, close: () => transport.close() });
-}
-
-type Answer = (request: Request, overrides?: Overrides) => Promise<Response>;
-
-const notFound: Answer = async () =>
-  new Refusal(404, 'There is no such document, and MCP is not served at this path.').response;
-
-/** A hook that fails, or returns what no response can have, must not cost the client its answer. */
-function checked(onError: NonNullable<Overrides['onError']>, logger: Logger): Overrides['onError'] {
-  return (error) => {
-    try {
-      const head = onError(error);
-      if (!head) return undefined;
-      const { status } = head;
-      if (status >= 400 && status <= 599)
-        return { status, headers: Object.fromEntries(new Headers(head.headers)) };
-      throw new TypeError('It must return nothing, or an object with a status from 400 to 599.');
-    } catch (failure) {
-      logger.error(`The onError of an HTTP middleware failed: ${stackOf(failure)}`);
-      return undefined;
-    }
-  };
-}
-
-/** Turns what `answer` throws into a response. The cause of a fault goes to the log, never to the client. */
-function answering(logger: Logger, answer: Answer): Answer {
-  return (request, overrides) =>
-    answer(request, overrides).catch((error: unknown) => {
-      if (error instanceof Refusal) return error.response;
-      logger.error(`An HTTP request failed: ${stackOf(error)}`);
-      return new Refusal(500, 'The server failed. Its log says why.').response;
-    });
+  const transport = new HttpServerTransport(logger);
+  const { core, started } = coreOn(transport, server, guarded, { loop, logger, stateKey });
+  started.catch((error: unknown) => (logger ?? defaultLogger).error(messageOf(error)));
+  return Object.assign(fetchHandler(core), { ready: () => started, close: () => transport.close() });
 }

@@ -24,9 +24,14 @@ export class HttpServerTransport extends BaseTransport {
     this.#paused = undefined;
   }
 
-  /** Resolves when input may come in, and refuses it once the transport is closing. */
-  async admit(): Promise<void> {
-    await this.#paused?.promise;
+  /** Refuses input once the transport is closing. While it is paused, this returns a promise to wait for. */
+  admit(): Promise<void> | undefined {
+    if (this.#paused) return this.#paused.promise.then(() => this.#checkStarted());
+    this.#checkStarted();
+    return undefined;
+  }
+
+  #checkStarted(): void {
     if (this.state !== 'started') throw new Refusal(503, 'The server is stopping. Try again later.');
   }
 
@@ -40,11 +45,12 @@ export class HttpServerTransport extends BaseTransport {
     peer: Peer,
     body: Body,
     reply: Reply,
-    { onError, ...visitor }: Partial<Visitor> & { refusal?: Error } = {},
+    { onError, auth, caller, refusal }: Partial<Visitor> & { refusal?: Error } = {},
   ): void {
-    peer.post(body, reply, onError, (message, index) =>
-      this.emit('message', message, { peer, ...visitor, batchIndex: body.isBatch ? index : undefined }),
-    );
+    peer.post(body, reply, onError, (message, index) => {
+      const origin = { peer, auth, caller, refusal, batchIndex: body.isBatch ? index : undefined };
+      this.emit('message', message, origin);
+    });
   }
 
   /** Emits `error` for input from `peer` that was not a valid message. */

@@ -23,11 +23,11 @@ import { within } from '../../../src/loop/index.ts';
 import { ClientManager } from '../../mcp/index.ts';
 import { ServerRegistry } from '../../mcp/plugin.ts';
 import { type HttpSettings, readHttpSettings } from '../config.ts';
+import { listenerOf } from './adapters/node-listener.ts';
+import { coreOn } from './core.ts';
 import { guardUnsetToken } from './credentials.ts';
-import { handlerOn } from './handler.ts';
 import { isLoopback, isWellKnown } from './host-and-origin.ts';
 import { HttpServerTransport } from './http-server-transport.ts';
-import { nodeListener } from './node-listener.ts';
 import { Refusal } from './refusal.ts';
 
 const PATH = '/mcp';
@@ -53,19 +53,20 @@ export async function httpSketch({ app, loop, args, options }: SketchContext): P
   }
   const registry = app.get(ServerRegistry);
   const transport = app.get(ServerRegistry).traced(new HttpServerTransport(app.logger), name);
-  const handler = handlerOn(transport, await registry.resolve(name), settings, registry.options, isWellKnown);
+  const servable = await registry.resolve(name);
+  const { core, started } = coreOn(transport, servable, settings, registry.options, isWellKnown);
   const server = createServer(
-    nodeListener(async (request) =>
-      [PATH, `${PATH}/`].includes(new URL(request.url).pathname) || isWellKnown(request)
-        ? handler(request)
-        : new Refusal(404, `The MCP endpoint is ${PATH}.`).response,
+    listenerOf((request, respond) =>
+      request.pathname === PATH || request.pathname === `${PATH}/` || isWellKnown(request)
+        ? core(request, respond)
+        : respond(new Refusal(404, `The MCP endpoint is ${PATH}.`).answer),
     ),
   );
   server.on('timeout', closeIfIdle);
   let isStopping = false;
   return {
     async boot() {
-      await handler.ready();
+      await started;
       if (isStopping) return;
       const url = `http://${host}:${await listen(server, address, port)}${PATH}`;
       server.on('error', (error) => app.logger.error(`The HTTP server serves on after: ${error.message}`));
@@ -75,7 +76,7 @@ export async function httpSketch({ app, loop, args, options }: SketchContext): P
     async shutdown() {
       isStopping = true;
       const closed = new Promise((resolve) => server.close(resolve));
-      await handler.close();
+      await transport.close();
       await within(loop, FLUSH_TIMEOUT, closed);
       server.closeAllConnections();
     },

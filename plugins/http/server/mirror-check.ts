@@ -1,16 +1,13 @@
-import { fieldsOf, quote } from '../../../src/base/index.ts';
+import { fieldsOf, isRecord, quote } from '../../../src/base/index.ts';
 import { RpcError } from '../../mcp/index.ts';
 import { META, MODERN } from '../../mcp/internal.ts';
 import { ErrorCode, type RpcRequest, type Servable } from '../../mcp/plugin.ts';
-import {
-  decodeHeaderValue,
-  HEADER,
-  type HeaderParam,
-  headerParamsOf,
-  standardHeaders,
-  valueAt,
-} from '../headers.ts';
+import { decodeHeaderValue, HEADER, type HeaderParam, headerParamsOf, nameOf, valueAt } from '../headers.ts';
+import type { Inbound } from './adapters/exchange.ts';
 import { Refusal } from './refusal.ts';
+
+/** The mirrored parameters of each input schema that has been called. */
+const knownParams = new WeakMap<object, readonly HeaderParam[]>();
 
 /**
  * Refuses a modern request whose headers disagree with its body, since a proxy may have acted on the headers.
@@ -18,7 +15,7 @@ import { Refusal } from './refusal.ts';
  */
 export function checkMirrors(
   request: RpcRequest,
-  headers: Headers,
+  headers: Inbound['headers'],
   servable: Servable,
 ): RpcError | undefined {
   const { id, params = {} } = request;
@@ -37,11 +34,11 @@ export function checkMirrors(
   };
   // An unknown revision may define other headers, so only its version header is checked. It is refused later
   // as unsupported.
-  if (revision !== MODERN) {
-    check(HEADER.protocolVersion, revision);
-    return undefined;
-  }
-  for (const [header, value] of Object.entries(standardHeaders(request))) check(header, value);
+  check(HEADER.protocolVersion, revision);
+  if (revision !== MODERN) return undefined;
+  check(HEADER.method, request.method);
+  const name = nameOf(request.method, params);
+  if (name !== undefined) check(HEADER.name, name);
   for (const { header, path } of mirroredParams(request, servable)) {
     const value = valueAt(path, params.arguments);
     const error = mismatch(header, typeof value === 'object' ? undefined : value);
@@ -67,11 +64,18 @@ function flawOf(given: string | null, value: unknown): string | undefined {
  * Returns the parameters that a call must repeat in headers. A tool with invalid annotations has none, since
  * no client sends them.
  */
-function mirroredParams({ method, params }: RpcRequest, { service }: Servable): HeaderParam[] {
+function mirroredParams({ method, params }: RpcRequest, { service }: Servable): readonly HeaderParam[] {
   if (method !== 'tools/call' || typeof params?.name !== 'string') return [];
+  let schema: unknown;
+  let found: readonly HeaderParam[] | undefined;
   try {
-    return headerParamsOf(service?.tool(params.name)?.inputSchema);
+    schema = service?.tool(params.name)?.inputSchema;
+    found = isRecord(schema) ? knownParams.get(schema) : [];
+    if (found) return found;
+    found = headerParamsOf(schema);
   } catch {
-    return [];
+    found = [];
   }
+  if (isRecord(schema)) knownParams.set(schema, found);
+  return found;
 }

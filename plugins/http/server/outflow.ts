@@ -7,6 +7,8 @@ const THINNING_BYTES = 8 * MIB;
 /** How much is handed to the reader at once. */
 export const PIECE: number = 64 * 1024;
 
+const encoder = new TextEncoder();
+
 /**
  * The body of a response, which counts in the account until it is read. It keeps its own queue, because that of a
  * web stream takes quadratic time over many small chunks.
@@ -16,11 +18,12 @@ export class Outflow {
   readonly #share: Share;
   readonly #onLost: () => void;
   #controller: ReadableStreamDefaultController<Uint8Array> | undefined;
-  #queue: Buffer[] = [];
+  #queue: Uint8Array[] = [];
   /** How much of the first buffer has been read. */
   #offset = 0;
   /** The text that follows the queue, until it fills a piece. */
   #tail = '';
+  /** What is unread. Until the tail is encoded, each of its characters counts as one byte. */
   #bytes = 0;
   #latest = '';
   #isWanted = false;
@@ -63,12 +66,15 @@ export class Outflow {
     const added = this.#latest + text;
     this.#latest = '';
     this.#tail += added;
-    this.#bytes += Buffer.byteLength(added);
+    this.#bytes += added.length;
     if (this.#tail.length >= PIECE) this.#seal();
   }
 
   #seal(): void {
-    if (this.#tail !== '') this.#queue.push(Buffer.from(this.#tail));
+    if (this.#tail === '') return;
+    const bytes = encoder.encode(this.#tail);
+    this.#queue.push(bytes);
+    this.#bytes += bytes.length - this.#tail.length;
     this.#tail = '';
   }
 
@@ -96,7 +102,7 @@ export class Outflow {
     this.#isWanted = false;
     this.#share.touch();
     // A view would keep the whole of a large buffer alive in a connection that has stalled.
-    this.#controller?.enqueue(first.length > PIECE ? Buffer.from(piece) : piece);
+    this.#controller?.enqueue(first.length > PIECE ? piece.slice() : piece);
   }
 
   #lose(reason?: string): void {

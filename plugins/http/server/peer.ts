@@ -1,8 +1,7 @@
-import type { Message, RequestId, SendContext } from '../../mcp/index.ts';
-import { ErrorCode, isRequest, isRequestId, type RpcResponse } from '../../mcp/plugin.ts';
+import { type Message, type RequestId, RpcError, type SendContext } from '../../mcp/index.ts';
+import { ErrorCode, isRequest, isRequestId, type RpcResponse, serializeJsonRpc } from '../../mcp/plugin.ts';
 import type { Overrides } from '../config.ts';
 import type { Body } from './body.ts';
-import { Refusal } from './refusal.ts';
 import type { Reply } from './reply.ts';
 
 /** One POST, and the requests in it that have no response yet. */
@@ -47,8 +46,9 @@ export class Peer {
     const ids = messages.filter(isRequest).map(({ id }) => id);
     const post = { reply, owed: new Set(ids), isBatch, onError };
     if (post.owed.size < ids.length || ids.some((id) => this.#posts.has(id))) {
-      reply.end();
-      throw new Refusal(400, 'Two requests that would run at once have the same id. Give each its own.');
+      const message = 'Two requests that would run at once have the same id. Give each its own.';
+      const error = new RpcError(ErrorCode.invalidRequest, message).toJSON();
+      return reply.finish(serializeJsonRpc({ jsonrpc: '2.0', id: undefined, error }), 400);
     }
     for (const id of ids) this.#posts.set(id, post);
     this.#current = post;

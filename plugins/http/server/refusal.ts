@@ -1,5 +1,6 @@
 import { type RequestId, RpcError } from '../../mcp/index.ts';
 import { ErrorCode, serializeJsonRpc } from '../../mcp/plugin.ts';
+import { Answer } from './adapters/exchange.ts';
 
 interface Details {
   readonly id?: RequestId;
@@ -8,24 +9,16 @@ interface Details {
 
 /** Thrown to answer a request with an HTTP error, before any session has seen it. */
 export class Refusal extends Error {
-  readonly response: Response;
+  readonly answer: Answer;
 
   constructor(status: number, reason: string | RpcError, { id, headers }: Details = {}) {
     const code = status < 500 ? ErrorCode.invalidRequest : ErrorCode.internal;
     const error = typeof reason === 'string' ? new RpcError(code, reason) : reason;
     super(error.message);
-    this.response = jsonResponse(
+    this.answer = Answer.json(
       status,
       serializeJsonRpc({ jsonrpc: '2.0', id, error: error.toJSON() }),
       headers,
     );
   }
-}
-
-export function jsonResponse(
-  status: number,
-  json: string | ReadableStream<Uint8Array>,
-  headers?: Record<string, string>,
-): Response {
-  return new Response(json, { status, headers: { 'content-type': 'application/json', ...headers } });
 }

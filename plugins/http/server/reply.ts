@@ -1,7 +1,7 @@
-import { deferred, type MemoryAccount } from '../../../src/base/index.ts';
+import type { MemoryAccount } from '../../../src/base/index.ts';
 import type { Loop } from '../../../src/loop/index.ts';
+import { Answer, type Inbound } from './adapters/exchange.ts';
 import { Outflow, PIECE } from './outflow.ts';
-import { jsonResponse } from './refusal.ts';
 
 /** Well under the minute after which common proxies give up on a silent response. */
 const KEEP_ALIVE = 15_000;
@@ -12,9 +12,27 @@ const STREAM_HEADERS = {
   'x-accel-buffering': 'no',
 };
 
-/** Returns whether the `Accept` header allows a media type. The most exact range that matches decides. */
-export function accepts({ headers }: Request, type: 'application/json' | 'text/event-stream'): boolean {
-  const ranges = (headers.get('accept') || '*/*').toLowerCase().split(',');
+type MediaType = 'application/json' | 'text/event-stream';
+
+/** What the last `Accept` header allowed. Nearly all requests have the same. */
+let last: { header: string; allows: Record<MediaType, boolean> } | undefined;
+
+/** Returns whether the `Accept` header allows a media type. */
+export function accepts({ headers }: Inbound, type: MediaType): boolean {
+  const header = headers.get('accept') || '*/*';
+  if (last?.header !== header) {
+    const allows = {
+      'application/json': isAllowed(header, 'application/json'),
+      'text/event-stream': isAllowed(header, 'text/event-stream'),
+    };
+    last = { header, allows };
+  }
+  return last.allows[type];
+}
+
+/** The most exact range that matches decides. */
+function isAllowed(header: string, type: MediaType): boolean {
+  const ranges = header.toLowerCase().split(',');
   const match = [type, type.replace(/\/.*/, '/*'), '*/*']
     .map((name) => ranges.find((range) => range.split(';', 1)[0]?.trim() === name))
     .find(Boolean);
@@ -28,38 +46,46 @@ export function accepts({ headers }: Request, type: 'application/json' | 'text/e
 export class Reply {
   /** Whether anything but responses can be sent. */
   readonly canStream: boolean;
-  readonly #request: Request;
+  readonly #canJson: boolean;
+  readonly #request: Inbound;
+  readonly #respond: (answer: Answer) => void;
   readonly #account: MemoryAccount;
-  readonly #response = deferred<Response>();
-  readonly #ended = deferred();
-  readonly #release: () => void;
+  readonly #onEnd: () => void;
+  #unwatch: (() => void) | undefined;
   /** The responses to a batch, for a client that takes no stream. */
   readonly #batch: string[] = [];
   #stream: Outflow | undefined;
   #isOpen = true;
 
-  constructor(loop: Loop, request: Request, account: MemoryAccount) {
-    // The request must stay reachable, since its signal stops firing once it is garbage-collected.
+  /** `onEnd` is called once, in a microtask of its own, when all is sent or the client has gone. */
+  constructor(
+    request: Inbound,
+    respond: (answer: Answer) => void,
+    account: MemoryAccount,
+    onEnd: () => void,
+  ) {
     this.#request = request;
+    this.#respond = respond;
     this.#account = account;
+    this.#onEnd = onEnd;
     this.canStream = accepts(request, 'text/event-stream');
+    this.#canJson = accepts(request, 'application/json');
+    if (request.isGone) this.end();
+  }
+
+  /**
+   * Keeps a reply that is still open alive, and ends it if the client leaves. Call it once the request has been
+   * delivered: most replies have been sent by then, and need no timer.
+   */
+  watch(loop: Loop): void {
+    if (this.#request.isGone) this.end();
+    if (!this.#isOpen) return;
     const timer = loop.every(KEEP_ALIVE, () => this.keepAlive(), { keepAlive: false });
-    const end = (): void => this.end();
-    request.signal.addEventListener('abort', end);
-    this.#release = () => {
+    const unsubscribe = this.#request.onGone(() => this.end());
+    this.#unwatch = () => {
       timer.cancel();
-      request.signal.removeEventListener('abort', end);
+      unsubscribe();
     };
-    if (request.signal.aborted) this.end();
-  }
-
-  get response(): Promise<Response> {
-    return this.#response.promise;
-  }
-
-  /** Resolves when all is sent, or the client has gone. */
-  get ended(): Promise<void> {
-    return this.#ended.promise;
   }
 
   get isOpen(): boolean {
@@ -79,49 +105,51 @@ export class Reply {
   /** Sends the last message. `status` and `headers` count only if no stream has begun. */
   finish(json: string, status: number, headers?: Record<string, string>): void {
     if (!this.#isOpen) return;
-    if (!this.#stream && (status !== 200 || accepts(this.#request, 'application/json')))
-      return this.#close(this.#json(json, status, headers));
+    if (!this.#stream && (status !== 200 || this.#canJson)) return this.#endWithJson(json, status, headers);
     this.send(json);
     this.end();
   }
 
-  /** Answers with no message, as for a body that held no request. */
+  /** Ends with no message, as for a body that held no request. */
   accept(): void {
-    this.#close(new Response(null, { status: 202 }));
+    if (this.#stream) return this.end();
+    if (!this.#isOpen) return;
+    this.#close();
+    this.#respond(new Answer(202));
   }
 
   end(): void {
     if (!this.#isOpen) return;
     if (this.canStream) {
-      this.#streaming().end();
       this.#close();
+      this.#streaming().end();
     } else if (this.#batch.length > 0) {
-      this.#close(this.#json(`[${this.#batch.splice(0).join()}]`, 200));
+      this.#endWithJson(`[${this.#batch.splice(0).join()}]`, 200);
     } else {
       this.accept();
     }
   }
 
-  #json(json: string, status: number, headers?: Record<string, string>): Response {
-    if (json.length < PIECE) return jsonResponse(status, json, headers);
+  #endWithJson(json: string, status: number, headers?: Record<string, string>): void {
+    this.#close();
+    if (json.length < PIECE) return this.#respond(Answer.json(status, json, headers));
     const outflow = new Outflow(this.#account, () => this.end());
-    this.#isOpen = false;
     outflow.write(json);
     outflow.end();
-    return jsonResponse(status, outflow.body, headers);
+    this.#respond(Answer.json(status, outflow.body, headers));
   }
 
   #streaming(): Outflow {
     if (this.#stream) return this.#stream;
     this.#stream = new Outflow(this.#account, () => this.end());
-    this.#response.resolve(new Response(this.#stream.body, { headers: STREAM_HEADERS }));
+    this.#respond(new Answer(200, STREAM_HEADERS, this.#stream.body));
     return this.#stream;
   }
 
-  #close(response?: Response): void {
+  #close(): void {
     this.#isOpen = false;
-    this.#release();
-    if (response) this.#response.resolve(response);
-    this.#ended.resolve();
+    this.#unwatch?.();
+    // Node's `queueMicrotask` makes an async resource for each call, and a promise does not.
+    void Promise.resolve().then(this.#onEnd);
   }
 }

@@ -4,7 +4,6 @@ import type { HttpSettings } from '../config.ts';
 import type { HttpServerTransport } from './http-server-transport.ts';
 import type { Peer } from './peer.ts';
 import { Refusal } from './refusal.ts';
-import type { Reply } from './reply.ts';
 
 /** The least time between two of the same warning. */
 const WARNING_INTERVAL = 60_000;
@@ -67,12 +66,14 @@ export class Sessions {
     return session;
   }
 
-  /** The session does not expire while `reply` is open. */
-  async hold(session: HttpSession, reply: Reply): Promise<void> {
+  /** The session does not expire until `release` has been called as often. */
+  hold(session: HttpSession): void {
     session.expiry?.cancel();
     this.#idle.delete(session);
     session.openReplies++;
-    await reply.ended;
+  }
+
+  release(session: HttpSession): void {
     if (--session.openReplies > 0 || !this.#sessions.has(session.id)) return;
     this.#idle.add(session);
     const { sessionTimeout } = this.#settings;

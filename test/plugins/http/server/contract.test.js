@@ -1,4 +1,4 @@
-import { nodeListener } from '../../../../dist/plugins/http/index.js';
+import { listenerOf } from '../../../../dist/plugins/http/server/adapters/node-listener.js';
 import { readBody } from '../../../../dist/plugins/http/server/body.js';
 import { HttpServerTransport } from '../../../../dist/plugins/http/server/http-server-transport.js';
 import { Reply } from '../../../../dist/plugins/http/server/reply.js';
@@ -17,12 +17,12 @@ async function connect(t, transport) {
   const peer = transport.join('legacy');
   const url = await listen(
     t,
-    nodeListener(async (request) => {
+    listenerOf(async (request, respond) => {
       const body = await readBody(request, Infinity, account);
       await transport.admit();
-      const reply = new Reply(new Loop(), request, account);
+      const reply = new Reply(request, respond, account, body.release);
       transport.deliver(peer, body, reply);
-      return reply.response;
+      reply.watch(new Loop());
     }),
   );
   const replies = [];
