@@ -272,3 +272,18 @@ test('bad options are refused at once', () => {
     });
   assert.throws(() => bearerAuth(), /takes an object/);
 });
+
+test('the guard admits by its head only a request whose token it has checked and found enough', async (t) => {
+  const verify = (scope) => ({ sub: 'alice', scope, exp: inSeconds(30) });
+  const guard = bearerAuth({ issuer: 'https://login.example', resource: RESOURCE, scopes: ['read'], verify });
+  const request = (token, url = RESOURCE) =>
+    new Request(url, { headers: { authorization: `bearer  ${token}` } });
+  const advance = movableClock(t);
+  assert.equal(guard.admit(request('read')), undefined);
+  for (const token of ['read', 'other']) await guard(request(token), async () => new Response());
+  assert.equal(guard.admit(request('read')).auth.sub, 'alice');
+  for (const refused of [request('other'), request('read', METADATA), new Request(RESOURCE)])
+    assert.equal(guard.admit(refused), undefined);
+  advance(31);
+  assert.equal(guard.admit(request('read')), undefined);
+});

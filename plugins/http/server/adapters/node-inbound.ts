@@ -34,7 +34,9 @@ export class NodeInbound implements Inbound {
 
   onGone(listener: () => void): () => void {
     const outgoing = this.#outgoing;
-    const closed = (): void => void (outgoing.writableFinished || listener());
+    const closed = (): void => {
+      if (!outgoing.writableFinished) listener();
+    };
     outgoing.on('close', closed);
     return () => outgoing.off('close', closed);
   }
@@ -50,7 +52,9 @@ export class NodeInbound implements Inbound {
       });
       return { resume: ignore, stop: ignore };
     }
-    const take = (chunk: Uint8Array): void => void (sink.take(chunk) || incoming.pause());
+    const take = (chunk: Uint8Array): void => {
+      if (!sink.take(chunk)) incoming.pause();
+    };
     incoming
       .on('data', take)
       .on('end', () => sink.end())

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from '../../../support/suite.js';
 import { until } from '../../../support/until.js';
-import { endpoint } from './endpoint.js';
+import { endpoint, testOnBoth } from './endpoint.js';
 
 const meta = { 'io.modelcontextprotocol/clientCapabilities': { elicitation: {} } };
 const as = (user) => ({ meta, headers: { user } });
@@ -96,14 +96,14 @@ test('a caller who is named for certain keeps a session and a requestState', asy
   assert.deepEqual(named, [false, false, true, true]);
 });
 
-test("middleware's auth becomes ctx.auth, and owns the session", async (t) => {
+testOnBoth("middleware's auth becomes ctx.auth, and owns the session", async (t) => {
   const middleware = (request, next) => next(undefined, { auth: { sub: request.headers.get('user') } });
   const { call } = await endpoint(t, { middleware }).session(as('a'));
   assert.equal((await (await call('whoami')).json()).result.content[0].text, '{"sub":"a"}');
   assert.equal((await call('whoami', { user: 'b' })).status, 404);
 });
 
-test('a token that is not set lets in nobody from another machine', async (t) => {
+testOnBoth('a token that is not set lets in nobody from another machine', async (t) => {
   for (const open of [{ allowedHosts: ['mcp.example'] }, { allowedOrigins: ['*'] }]) {
     assert.throws(() => endpoint(t, { token: undefined, ...open }), /token is undefined, so anyone/);
     endpoint(t, { token: undefined, authenticate: () => true, ...open });
@@ -114,7 +114,7 @@ test('a token that is not set lets in nobody from another machine', async (t) =>
   assert.equal((await call('whoami')).status, 200);
 });
 
-test('the longest idle session makes room, with a line in the log', async (t) => {
+testOnBoth('the longest idle session makes room, with a line in the log', async (t) => {
   const { session, logs } = endpoint(t, { maxSessions: 3 });
   const all = [await session(), await session(), await session()];
   await all[0].bare('GET');
@@ -146,7 +146,7 @@ test('questions that were left unanswered yield their places, those of the busie
     assert.match(await (await modern('tools/call', answer(state), as('a'))).text(), /decline/);
 });
 
-test('a caller for whom identify has no name is refused, with a line in the log', async (t) => {
+testOnBoth('a caller for whom identify has no name is refused, with a line in the log', async (t) => {
   const { call, logs } = endpoint(t, { authenticate: () => ({ id: 'org' }), identify: ({ mail }) => mail });
   assert.equal((await call('whoami')).status, 403);
   assert.match(logs.warn.join(), /identify returned no name/);

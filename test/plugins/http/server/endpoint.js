@@ -1,11 +1,14 @@
 // A served endpoint, and the requests of a client that is written by hand.
 import { once } from 'node:events';
-import { createServer as createHttpServer } from 'node:http';
-import { createHttpHandler } from '../../../../dist/plugins/http/index.js';
+import { createServer as createHttpServer, request as httpRequest } from 'node:http';
+import { Readable } from 'node:stream';
+import { pipeline } from 'node:stream/promises';
+import { createHttpHandler, nodeListener } from '../../../../dist/plugins/http/index.js';
 import { createServer } from '../../../../dist/plugins/mcp/index.js';
 import { Loop } from '../../../../dist/src/index.js';
 import { recordingLogger } from '../../../support/host.js';
 import { ManualClock } from '../../../support/manual-clock.js';
+import { test } from '../../../support/suite.js';
 
 export const MODERN = '2026-07-28';
 const OK = { type: 'object', properties: { ok: { type: 'boolean' } } };
@@ -71,13 +74,39 @@ export function modernRequest(url, method, params = {}, { headers, meta, ...init
 
 export const eventsIn = (text) => [...text.matchAll(/^data: (.*)$/gm)].map(([, json]) => JSON.parse(json));
 
-/** A handler that is called directly, on a clock that the test moves. */
+/** Declares a test twice: its `endpoint(t)` is called as a fetch handler, and then reached through `nodeListener`. */
+export function testOnBoth(name, run) {
+  test(name, run);
+  test(`on node:http, ${name}`, (t) => run({ ...t, isOnNode: true }));
+}
+
+/** Returns a function that sends a `Request` to `address`. Unlike `fetch`, it sends any `Host` and adds no `Accept`. */
+function sender(address) {
+  return async ({ url, method, headers, body, signal }) => {
+    const { host, pathname } = new URL(url);
+    const options = { method, signal, path: pathname, headers: { host, ...Object.fromEntries(headers) } };
+    const outgoing = httpRequest(await address, { ...options, agent: false });
+    pipeline(
+      body ?? [],
+      outgoing.on('error', () => {}),
+    ).catch(() => {});
+    const [incoming] = await once(outgoing, 'response');
+    const { statusCode: status } = incoming;
+    return new Response(status === 204 ? null : Readable.toWeb(incoming), {
+      status,
+      headers: incoming.headers,
+    });
+  };
+}
+
+/** A handler on a clock that the test moves. It is called directly, unless `testOnBoth` says otherwise. */
 export function endpoint(t, options) {
   const url = 'http://localhost/mcp';
   const { server, held } = sample();
   const clock = new ManualClock();
   const logger = recordingLogger();
-  const handler = createHttpHandler(server, { loop: new Loop({ clock }), logger, ...options });
+  const direct = createHttpHandler(server, { loop: new Loop({ clock }), logger, ...options });
+  const handler = t.isOnNode ? Object.assign(sender(listen(t, nodeListener(direct))), direct) : direct;
   t.after(() => {
     for (const { finish } of held) finish('');
     return handler.close();

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { createHttpHandler } from '../../../../dist/plugins/http/index.js';
 import { recordingLogger } from '../../../support/host.js';
 import { test } from '../../../support/suite.js';
-import { endpoint, sample } from './endpoint.js';
+import { endpoint, sample, testOnBoth } from './endpoint.js';
 
 const statusWith = async ({ call }, headers) => (await call('whoami', { headers })).status;
 const said = async (response) => (await response.json()).result.content[0].text;
@@ -19,7 +19,7 @@ test('only loopback hosts and origins are served by default', async (t) => {
   assert.equal(await statusWith(served, { origin: 'null' }), 403);
 });
 
-test('the lists of hosts and origins replace the defaults', async (t) => {
+testOnBoth('the lists of hosts and origins replace the defaults', async (t) => {
   const served = endpoint(t, {
     allowedHosts: ['A.example', 'b.example:1'],
     allowedOrigins: ['https://a.example'],
@@ -33,7 +33,7 @@ test('the lists of hosts and origins replace the defaults', async (t) => {
   assert.equal(await statusWith(served, { host: 'a.example', origin: 'http://a.example' }), 403);
 });
 
-test('an allowed page gets its preflight with no token, and can read a refusal', async (t) => {
+testOnBoth('an allowed page gets its preflight with no token, and can read a refusal', async (t) => {
   const { handler, url, call } = endpoint(t, { token: 'secret' });
   const headers = { origin: 'http://localhost:5173', 'access-control-request-headers': 'mcp-param-region' };
   const asked = await handler(new Request(url, { method: 'OPTIONS', headers }));
@@ -48,26 +48,29 @@ test('an allowed page gets its preflight with no token, and can read a refusal',
   );
 });
 
-test('a token must be given whole, as a bearer', async (t) => {
+testOnBoth('a token must be given whole, as a bearer', async (t) => {
   const served = endpoint(t, { token: 'secret' });
   for (const authorization of [null, 'secret', 'Bearer secre', 'Bearer secrets', 'Basic secret'])
     assert.equal(await statusWith(served, { authorization }), 401);
   assert.equal(await statusWith(served, { authorization: 'bearer secret' }), 200);
 });
 
-test('authenticate gives ctx.auth, refuses, or answers, and what it throws stays in the log', async (t) => {
-  const outcomes = { one: () => ({ sub: 'one' }), own: () => new Response(null, { status: 403 }) };
-  outcomes.broken = () => Promise.reject(new Error('database password'));
-  const served = endpoint(t, { authenticate: ({ headers }) => outcomes[headers.get('user')]?.() });
-  assert.equal(await said(await served.call('whoami', { headers: { user: 'one' } })), '{"sub":"one"}');
-  assert.deepEqual([await statusWith(served, {}), await statusWith(served, { user: 'own' })], [401, 403]);
-  const failed = await served.call('whoami', { headers: { user: 'broken' } });
-  assert.equal(failed.status, 500);
-  assert.doesNotMatch(await failed.text(), /password/);
-  assert.match(served.logs.error[0], /database password/);
-});
+testOnBoth(
+  'authenticate gives ctx.auth, refuses, or answers, and what it throws stays in the log',
+  async (t) => {
+    const outcomes = { one: () => ({ sub: 'one' }), own: () => new Response(null, { status: 403 }) };
+    outcomes.broken = () => Promise.reject(new Error('database password'));
+    const served = endpoint(t, { authenticate: ({ headers }) => outcomes[headers.get('user')]?.() });
+    assert.equal(await said(await served.call('whoami', { headers: { user: 'one' } })), '{"sub":"one"}');
+    assert.deepEqual([await statusWith(served, {}), await statusWith(served, { user: 'own' })], [401, 403]);
+    const failed = await served.call('whoami', { headers: { user: 'broken' } });
+    assert.equal(failed.status, 500);
+    assert.doesNotMatch(await failed.text(), /password/);
+    assert.match(served.logs.error[0], /database password/);
+  },
+);
 
-test('a session stays with its creator, whose other claims may change', async (t) => {
+testOnBoth('a session stays with its creator, whose other claims may change', async (t) => {
   let exp = 0;
   const { session } = endpoint(t, {
     authenticate: ({ headers }) => ({ sub: headers.get('user'), exp: ++exp }),
@@ -77,7 +80,7 @@ test('a session stays with its creator, whose other claims may change', async (t
   assert.equal(await said(await call('whoami')), '{"sub":"one","exp":4}');
 });
 
-test('middleware can answer, or see the response, and must return one', async (t) => {
+testOnBoth('middleware can answer, or see the response, and must return one', async (t) => {
   const seen = [];
   const served = endpoint(t, {
     token: 'secret',
@@ -101,7 +104,7 @@ test('a body past maxBodyBytes is refused, even one with no end', async (t) => {
   assert.equal((await send('{}', { 'content-length': '101' })).status, 413);
 });
 
-test('what is no MCP request gets the status that says why', async (t) => {
+testOnBoth('what is no MCP request gets the status that says why', async (t) => {
   const { send, handler, url } = endpoint(t);
   const ping = { jsonrpc: '2.0', id: 1, method: 'ping' };
   const responses = await Promise.all([

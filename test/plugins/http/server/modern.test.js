@@ -1,12 +1,12 @@
 import assert from 'node:assert/strict';
 import { test } from '../../../support/suite.js';
 import { until } from '../../../support/until.js';
-import { endpoint, eventsIn } from './endpoint.js';
+import { endpoint, eventsIn, testOnBoth } from './endpoint.js';
 
 const VERSION = 'io.modelcontextprotocol/protocolVersion';
 const verdict = async (response) => [response.status, (await response.json()).error?.code];
 
-test('a reply is JSON with no session, unless something comes before the response', async (t) => {
+testOnBoth('a reply is JSON with no session, unless something comes before the response', async (t) => {
   const { call, held } = endpoint(t);
   const { headers } = await call('whoami');
   assert.deepEqual([headers.get('content-type'), headers.has('mcp-session-id')], ['application/json', false]);
@@ -22,7 +22,7 @@ test('a reply is JSON with no session, unless something comes before the respons
   );
 });
 
-test('a long silence turns a reply into a stream of comments', async (t) => {
+testOnBoth('a long silence turns a reply into a stream of comments', async (t) => {
   const { call, held, clock } = endpoint(t);
   const pending = call('hold');
   await until(() => held.length > 0);
@@ -32,7 +32,7 @@ test('a long silence turns a reply into a stream of comments', async (t) => {
   await until(() => clock.pending === 0);
 });
 
-test('each error has the status that the specification gives it', async (t) => {
+testOnBoth('each error has the status that the specification gives it', async (t) => {
   const { modern, call } = endpoint(t);
   const future = { meta: { [VERSION]: '2099-01-01' }, headers: { 'mcp-protocol-version': '2099-01-01' } };
   assert.deepEqual(await verdict(await modern('no/such')), [404, -32601]);
@@ -42,7 +42,7 @@ test('each error has the status that the specification gives it', async (t) => {
   assert.deepEqual(await verdict(await call('no-such-tool')), [200, -32602]);
 });
 
-test('headers must mirror the body', async (t) => {
+testOnBoth('headers must mirror the body', async (t) => {
   const { modern } = endpoint(t);
   const sound = { 'mcp-param-region': '=?base64?w6k=?=', 'mcp-param-n': '42.0' };
   const call = (headers, args = { region: 'é', n: 42 }) =>
@@ -77,7 +77,7 @@ test('a reader that lags too far loses its stream, and its request is aborted', 
   await assert.rejects((await pending).text(), /16 MiB unread/);
 });
 
-test('close() ends subscriptions, lets calls finish, and refuses new ones', async (t) => {
+testOnBoth('close() ends subscriptions, lets calls finish, and refuses new ones', async (t) => {
   const { modern, call, held, handler, server } = endpoint(t);
   const listening = await modern('subscriptions/listen', { notifications: { toolsListChanged: true } });
   server.removeTool('ask');
@@ -91,11 +91,14 @@ test('close() ends subscriptions, lets calls finish, and refuses new ones', asyn
   assert.match(await listening.text(), /acknowledged[^]*tools\/list_changed[^]*"result"/);
 });
 
-test('a handler with the same stateKey goes on with a call, and one with another does not', async (t) => {
-  const [first, twin, stranger] = ['a', 'a', 'b'].map((key) => endpoint(t, { stateKey: key.repeat(16) }));
-  const meta = { 'io.modelcontextprotocol/clientCapabilities': { elicitation: {} } };
-  const { requestState } = (await (await first.call('ask', { meta })).json()).result;
-  const params = { name: 'ask', requestState, inputResponses: { 'elicit-1': { action: 'decline' } } };
-  assert.match(await (await twin.modern('tools/call', params, { meta })).text(), /"text":"decline"/);
-  assert.equal((await (await stranger.modern('tools/call', params, { meta })).json()).error.code, -32602);
-});
+testOnBoth(
+  'a handler with the same stateKey goes on with a call, and one with another does not',
+  async (t) => {
+    const [first, twin, stranger] = ['a', 'a', 'b'].map((key) => endpoint(t, { stateKey: key.repeat(16) }));
+    const meta = { 'io.modelcontextprotocol/clientCapabilities': { elicitation: {} } };
+    const { requestState } = (await (await first.call('ask', { meta })).json()).result;
+    const params = { name: 'ask', requestState, inputResponses: { 'elicit-1': { action: 'decline' } } };
+    assert.match(await (await twin.modern('tools/call', params, { meta })).text(), /"text":"decline"/);
+    assert.equal((await (await stranger.modern('tools/call', params, { meta })).json()).error.code, -32602);
+  },
+);

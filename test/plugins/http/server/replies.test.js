@@ -7,11 +7,11 @@ import { repoPath } from '../../../support/repo-path.js';
 import { test } from '../../../support/suite.js';
 import { tempFolder } from '../../../support/temp-folder.js';
 import { until } from '../../../support/until.js';
-import { endpoint, eventsIn, listen, modernRequest } from './endpoint.js';
+import { endpoint, eventsIn, listen, modernRequest, testOnBoth } from './endpoint.js';
 
 const MIB = 2 ** 20;
 
-test('a client that accepts only JSON, or only a stream, gets that', async (t) => {
+testOnBoth('a client that accepts only JSON, or only a stream, gets that', async (t) => {
   const { call, held, clock, session, send, modern } = endpoint(t);
   const headers = { accept: 'application/json' };
   const pending = call('hold', { headers, meta: { progressToken: 'p' } });

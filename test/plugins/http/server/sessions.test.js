@@ -1,11 +1,11 @@
 import assert from 'node:assert/strict';
 import { test } from '../../../support/suite.js';
 import { turns, until } from '../../../support/until.js';
-import { endpoint, eventsIn } from './endpoint.js';
+import { endpoint, eventsIn, testOnBoth } from './endpoint.js';
 
 const ping = (id) => ({ jsonrpc: '2.0', id, method: 'ping' });
 
-test('sessions are bounded in number, and DELETE ends one with its calls', async (t) => {
+testOnBoth('sessions are bounded in number, and DELETE ends one with its calls', async (t) => {
   const { session, held } = endpoint(t, { maxSessions: 1 });
   const first = await session();
   const running = first.call('hold');
@@ -33,7 +33,7 @@ test('a session expires when unused, but not while a stream is open', async (t) 
   }
 });
 
-test('a change goes to the newest GET stream, which ends the one before it', async (t) => {
+testOnBoth('a change goes to the newest GET stream, which ends the one before it', async (t) => {
   const { session, server } = endpoint(t);
   const { bare } = await session();
   const [old, newest] = [await bare('GET'), await bare('GET')];
@@ -44,7 +44,7 @@ test('a change goes to the newest GET stream, which ends the one before it', asy
   assert.equal(eventsIn(await newest.text())[0].method, 'notifications/tools/list_changed');
 });
 
-test('a cancellation ends the reply of its own session alone', async (t) => {
+testOnBoth('a cancellation ends the reply of its own session alone', async (t) => {
   const { session, held } = endpoint(t);
   const [one, other] = [await session(), await session()];
   const cancelled = one.call('hold');
@@ -73,7 +73,7 @@ test('a lost connection cancels nothing, and a question with no stream to go on 
   assert.equal(held[0].ctx.signal.aborted, false);
 });
 
-test('a batch is served where 2025-03-26 was negotiated, and refused later', async (t) => {
+testOnBoth('a batch is served where 2025-03-26 was negotiated, and refused later', async (t) => {
   const { session, send } = endpoint(t);
   const [early, late] = [await session({ protocolVersion: '2025-03-26' }), await session()];
   const served = await send([ping(1), ping(2)], early.headers);
@@ -85,7 +85,7 @@ test('a batch is served where 2025-03-26 was negotiated, and refused later', asy
   assert.equal((await late.say(ping(1))).status, 200);
 });
 
-test('an unknown method is no 404 in a session, and an unknown revision is a 400', async (t) => {
+testOnBoth('an unknown method is no 404 in a session, and an unknown revision is a 400', async (t) => {
   const { say } = await endpoint(t).session();
   assert.equal((await say({ id: 1, method: 'no/such' })).status, 200);
   assert.equal((await say(ping(1), { 'mcp-protocol-version': '1999-01-01' })).status, 400);
