@@ -28,16 +28,21 @@ export function isBig(value: unknown): value is number {
   return typeof value === 'number' && Math.abs(value) > Number.MAX_SAFE_INTEGER && Number.isFinite(value);
 }
 
-/** Whether parsed JSON has a number past 2^53 at any depth. */
-export function holdsBigNumber(value: unknown): boolean {
-  if (typeof value !== 'object') return isBig(value);
-  if (isList(value)) return value.some(holdsBigNumber);
-  if (!isRecord(value)) return false;
+/** Whether parsed JSON has no number past 2^53, and no more than `levels` levels of nesting. */
+export function isOrdinary(value: unknown, levels: number): boolean {
+  if (isList(value)) {
+    if (levels === 0) return false;
+    for (const item of value)
+      if (typeof item === 'object' ? !isOrdinary(item, levels - 1) : isBig(item)) return false;
+    return true;
+  }
+  if (!isRecord(value)) return !isBig(value);
+  if (levels === 0) return false;
   for (const key in value) {
     const member = value[key];
-    if (typeof member === 'object' ? holdsBigNumber(member) : isBig(member)) return true;
+    if (typeof member === 'object' ? !isOrdinary(member, levels - 1) : isBig(member)) return false;
   }
-  return false;
+  return true;
 }
 
 /** Records the digits of the big numbers in `value`. `twin` is the same JSON with those numbers as strings. */

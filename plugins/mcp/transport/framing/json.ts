@@ -1,12 +1,12 @@
 // JSON as `JSON.parse` and `JSON.stringify` have it, but numbers past 2^53 keep their digits and half a character is mended.
-import { type Fields, fieldsOf } from '../../../../src/base/index.ts';
+import { type Fields, fieldsOf, MIB } from '../../../../src/base/index.ts';
 import { type Message, META } from '../../protocol/index.ts';
 import { MAX_DEPTH } from '../limits.ts';
 import {
   carryDigits,
   digitsOf,
-  holdsBigNumber,
   isBig,
+  isOrdinary,
   mayHaveDigits,
   rememberDigits,
   takeDigits,
@@ -15,6 +15,11 @@ import {
 /** `JSON.stringify` writes a surrogate as an escape only when it stands alone. */
 const LONE_SURROGATE = /\\ud[89a-f][\da-f]{2}/g;
 const WHOLE_NUMBER = /^-?\d{1,100}$/;
+/**
+ * To measure a text costs up to as much as to parse it, and to walk its value far less. A longer text is still measured
+ * first, since `JSON.parse` takes tens of bytes of memory for each bracket that is open.
+ */
+const MAX_UNMEASURED = MIB;
 
 /**
  * Parses JSON as `JSON.parse` does, but a request id or progress token past 2^53 becomes an exact bigint.
@@ -27,13 +32,25 @@ const WHOLE_NUMBER = /^-?\d{1,100}$/;
  * if (isMessage(value)) this.emit('message', value);
  */
 export function parseJsonRpc(text: string): unknown {
-  const shape = text.length > 2 * MAX_DEPTH ? measure(text, 0) : undefined;
-  if (shape && shape.depth > MAX_DEPTH) {
-    throw new RangeError(`it is nested more than ${MAX_DEPTH} levels deep`);
+  const shape = text.length > MAX_UNMEASURED ? checkedShapeOf(text) : undefined;
+  let value: unknown;
+  try {
+    value = JSON.parse(text);
+  } catch (error) {
+    if (!shape) checkedShapeOf(text);
+    throw error;
   }
-  const value: unknown = JSON.parse(text);
-  if (shape?.hasLongNumber !== false && holdsBigNumber(value)) keepDigits(value, text);
+  if (shape?.hasLongNumber === false || isOrdinary(value, MAX_DEPTH)) return value;
+  if ((shape ?? checkedShapeOf(text))?.hasLongNumber !== false) keepDigits(value, text);
   return value;
+}
+
+/** Throws if `text` is nested too deep. Returns nothing for a text that is too short for that. */
+function checkedShapeOf(text: string): { hasLongNumber: boolean } | undefined {
+  if (text.length <= 2 * MAX_DEPTH) return undefined;
+  const shape = measure(text, 0);
+  if (shape.depth > MAX_DEPTH) throw new RangeError(`it is nested more than ${MAX_DEPTH} levels deep`);
+  return shape;
 }
 
 /**

@@ -72,3 +72,21 @@ for (const [args, name] of [
     });
   }
 }
+
+test('the limit of depth and the digits of a big number hold in a short, a long and a very long text', () => {
+  for (const length of [0, 5000, 2 ** 20]) {
+    const text = (data) => `{"jsonrpc":"2.0","id":1,"result":{"pad":"${'['.repeat(length)}","data":${data}}}`;
+    for (const [open, close] of [
+      ['[', ']'],
+      ['{"a":', '}'],
+    ]) {
+      const nested = (levels, inner) => text(open.repeat(levels - 2) + inner + close.repeat(levels - 2));
+      for (const inner of ['null', BIG]) {
+        assert.equal(serializeJsonRpc(parseJsonRpc(nested(1000, inner))), nested(1000, inner));
+        assert.throws(() => parseJsonRpc(nested(1001, inner)), /more than 1000 levels/);
+      }
+      assert.throws(() => parseJsonRpc(text(open.repeat(3000))), /more than 1000 levels/);
+      assert.throws(() => parseJsonRpc(text(open)), SyntaxError);
+    }
+  }
+});
