@@ -2,6 +2,7 @@
 import { codeOf, excerpt, fieldsOf, messageOf, printable, type Redact } from '../../../src/base/index.ts';
 import { ConnectionError } from '../../mcp/index.ts';
 import { mediaTypeOf } from './bodies.ts';
+import type { Reply } from './wire/index.ts';
 
 const CHECK_URL = 'Check the path of "url": an MCP endpoint often ends in /mcp.';
 const OLD_TRANSPORT =
@@ -54,7 +55,7 @@ export class Diagnosis {
   }
 
   /** Returns the error for an HTTP response that holds no JSON-RPC response. */
-  ofResponse(response: Response, text: string): ConnectionError {
+  ofResponse(response: Reply, text: string): ConnectionError {
     const { status } = response;
     const isPage = mediaTypeOf(response) === 'text/html';
     const said = text.trim() && !isPage ? `It said: ${this.#quote(text.trim())}` : '';
@@ -101,7 +102,7 @@ export class Diagnosis {
     });
   }
 
-  #adviceOn({ status, headers }: Response, text: string): string {
+  #adviceOn({ status, headers }: Reply, text: string): string {
     if (status === 401) {
       return 'It wants valid credentials. Give the entry headers: { Authorization: "Bearer ${TOKEN}" }, or leave out that header, "fetch" and oauth: false to log in with OAuth.';
     }

@@ -1,5 +1,5 @@
 import { type App, formatDuration } from '../../../src/app/index.ts';
-import { abortable, type Deferred, deferred, ignore, onAbort } from '../../../src/base/index.ts';
+import { abortable, type Deferred, deferred, ignore } from '../../../src/base/index.ts';
 import { type Loop, type Timer, within } from '../../../src/loop/index.ts';
 import { ConnectionError, type Entry, type Message, type RequestId } from '../../mcp/index.ts';
 import { isLegacyRevision } from '../../mcp/internal.ts';
@@ -18,12 +18,13 @@ import { InFlightLimit } from './in-flight-limit.ts';
 import { loginFor } from './login.ts';
 import { ToolHeaders } from './tool-headers.ts';
 import { UrlFetcher } from './url-fetcher.ts';
+import { Stop } from './wire/index.ts';
 
 /** A request that has no answer yet. */
 interface PendingRequest {
   readonly method: string;
   readonly isModern: boolean;
-  readonly stop: AbortController;
+  readonly stop: Stop;
   lingering?: Timer;
   /** An error with no id that came in its reply. It is the answer only if no other follows soon. */
   stray?: { readonly response: RpcResponse; timer: Timer };
@@ -75,12 +76,14 @@ export class HttpConnection extends BaseTransport {
   /** The POSTs that `close()` waits for. */
   readonly #unflushed = new Set<Promise<void>>();
   readonly #started = deferred();
-  readonly #released = new AbortController();
+  readonly #released = new Stop();
   /**
    * Later messages wait for this: first the start, then `notifications/initialized` and the opening of the
    * GET stream.
    */
   #ahead = this.#started.promise;
+  /** The last value of `#ahead` that is known to have resolved. */
+  #passed: Promise<void> | undefined;
   #paused: Deferred<void> | undefined;
   /** Present once the session has ended. It holds the requests that the server is certain not to have run. */
   #neverRan: Set<RequestId> | undefined;
@@ -139,8 +142,8 @@ export class HttpConnection extends BaseTransport {
   protected async release(): Promise<void> {
     await within(this.#loop, CLOSE_TIMEOUT, Promise.all(this.#unflushed));
     this.#released.abort();
-    const stop = new AbortController();
-    await within(this.#loop, CLOSE_TIMEOUT, this.#exchanges.deleteSession(stop.signal).catch(ignore));
+    const stop = new Stop();
+    await within(this.#loop, CLOSE_TIMEOUT, this.#exchanges.deleteSession(stop).catch(ignore));
     stop.abort();
   }
 
@@ -148,22 +151,24 @@ export class HttpConnection extends BaseTransport {
     const { id, method, params } = request;
     const standard = standardHeaders(request);
     const revision = standard[HEADER.protocolVersion];
-    const open: PendingRequest = { method, isModern: revision !== undefined, stop: new AbortController() };
-    const { signal } = open.stop;
-    const headers = encoded({ ...standard, ...(method === 'tools/call' && this.#tools.of(params)) });
+    const open: PendingRequest = { method, isModern: revision !== undefined, stop: new Stop() };
+    const { stop } = open;
+    const headers = encoded(standard);
+    if (method === 'tools/call') encoded(this.#tools.of(params), headers);
     const isAnswered = (): boolean => this.#open.get(id) !== open;
-    const unlink = onAbort(this.#released.signal, () => open.stop.abort());
+    const unlink = this.#released.onAbort(() => open.stop.abort());
     if (method === 'initialize') this.#exchanges.revision = undefined;
     else this.#exchanges.revision ??= revision;
     this.#open.set(id, open);
     this.#neverRan?.add(id);
     try {
-      await abortable(this.#ahead, signal);
-      const receive = (message: Message): Promise<void> => this.#receive(message, signal, id);
+      // Even with nothing ahead, a failure must not be reported before `send` has returned.
+      await (this.#passed === this.#ahead ? undefined : this.#waitForTurn(stop));
+      const receive = (message: Message): Promise<void> => this.#receive(message, stop, id);
       await this.#exchanges.postRequest(body, headers, {
         method,
         isModern: open.isModern,
-        signal,
+        stop,
         receive,
         isAnswered,
       });
@@ -183,9 +188,15 @@ export class HttpConnection extends BaseTransport {
     }
   }
 
+  async #waitForTurn({ signal }: Stop): Promise<void> {
+    const ahead = this.#ahead;
+    await abortable(ahead, signal);
+    this.#passed = ahead;
+  }
+
   async #postOneWay(message: Message, body: string): Promise<void> {
-    const stop = new AbortController();
-    const unlink = onAbort(this.#released.signal, () => stop.abort());
+    const stop = new Stop();
+    const unlink = this.#released.onAbort(() => stop.abort());
     const timer = (this.#fetcher.login?.clock ?? this.#loop).after(ACCEPT_TIMEOUT, () => {
       const what = `did not accept a message within ${formatDuration(ACCEPT_TIMEOUT)}`;
       stop.abort(new ConnectionError('TIMEOUT', what));
@@ -194,7 +205,7 @@ export class HttpConnection extends BaseTransport {
       // A server may wait for a response before it accepts anything else.
       await abortable(message.method === undefined ? this.#started.promise : this.#ahead, stop.signal);
       const mayLogIn = message.method !== 'notifications/cancelled';
-      await this.#exchanges.postOneWay(body, encoded(standardHeaders(message)), stop.signal, mayLogIn);
+      await this.#exchanges.postOneWay(body, encoded(standardHeaders(message)), stop, mayLogIn);
     } catch (error) {
       if (!this.#neverRan)
         this.#report(this.#fetcher.diagnosis.ofThrown(error).with({ phase: message.method }));
@@ -218,17 +229,17 @@ export class HttpConnection extends BaseTransport {
 
   async #listen(): Promise<void> {
     if (this.state !== 'started') return;
-    const { signal } = this.#released;
+    const stop = this.#released;
     const tried = deferred();
     this.#exchanges
-      .listen({ signal, receive: (message) => this.#receive(message, signal) }, tried.resolve)
+      .listen({ stop, receive: (message) => this.#receive(message, stop) }, tried.resolve)
       .catch(ignore);
     await within(this.#loop, LISTEN_TIMEOUT, tried.promise);
   }
 
-  async #receive(received: Message, signal: AbortSignal, relatedRequestId?: RequestId): Promise<void> {
-    while (this.#paused) await abortable(this.#paused.promise, signal);
-    signal.throwIfAborted();
+  async #receive(received: Message, stop: Stop, relatedRequestId?: RequestId): Promise<void> {
+    while (this.#paused) await abortable(this.#paused.promise, stop.signal);
+    stop.throwIfAborted();
     if (this.state === 'closed') return;
     const message = this.#fetcher.login?.withoutTokens(received) ?? received;
     const origin = relatedRequestId === undefined ? undefined : { relatedRequestId };
@@ -290,6 +301,11 @@ export class HttpConnection extends BaseTransport {
   }
 }
 
-function encoded(values: Record<string, string>): Record<string, string> {
-  return Object.fromEntries(Object.entries(values).map(([name, value]) => [name, encodeHeaderValue(value)]));
+/** Adds `values` to `headers` in the form in which they are sent. */
+function encoded(
+  values: Record<string, string>,
+  headers: Record<string, string> = {},
+): Record<string, string> {
+  for (const [name, value] of Object.entries(values)) headers[name.toLowerCase()] = encodeHeaderValue(value);
+  return headers;
 }

@@ -1,13 +1,14 @@
-import { fieldsOf, ignore, isList, messageOf, onAbort } from '../../../src/base/index.ts';
+import { fieldsOf, ignore, isList, messageOf } from '../../../src/base/index.ts';
 import { type Loop, within } from '../../../src/loop/index.ts';
 import { ConnectionError, type Message } from '../../mcp/index.ts';
 import { flawOf } from '../../mcp/internal.ts';
 import { isMessage, parseJsonRpc } from '../../mcp/plugin.ts';
-import { HEADER, standardHeaders } from '../headers.ts';
+import { HEADER } from '../headers.ts';
 import { type Cursor, discard, EVENT_STREAM, eventsOf, isEventStream, textOf } from './bodies.ts';
 import { ReconnectPace } from './reconnect-pace.ts';
 import { refusesSession, sessionAfter } from './session-check.ts';
 import type { FetchOptions, UrlFetcher } from './url-fetcher.ts';
+import { type Reply, Stop } from './wire/index.ts';
 
 export interface ExchangeCallbacks {
   warn(warning: Error): void;
@@ -16,7 +17,7 @@ export interface ExchangeCallbacks {
 
 /** Receives the messages in an HTTP response. */
 export interface Receiver {
-  readonly signal: AbortSignal;
+  readonly stop: Stop;
   receive(message: Message): Promise<void>;
 }
 
@@ -27,6 +28,10 @@ export interface RequestReceiver extends Receiver {
   isAnswered(): boolean;
 }
 
+/** The headers of one request, with names in lower case. They are added to in place, since spreading them is slow. */
+type OwnHeaders = Record<string, string>;
+
+const ACCEPT = `application/json, ${EVENT_STREAM}`;
 const LONGEST_PAUSE = 30_000;
 /** A call waits behind a resumed stream, so that is tried more often. */
 const LONGEST_RESUME_PAUSE = 5000;
@@ -53,20 +58,16 @@ export class HttpExchanges {
   }
 
   /** Posts a request. Throws unless it gets an answer. The error has `neverRan` if the session had ended. */
-  async postRequest(
-    body: string,
-    headers: FetchOptions['headers'],
-    receiver: RequestReceiver,
-  ): Promise<void> {
+  async postRequest(body: string, headers: OwnHeaders, receiver: RequestReceiver): Promise<void> {
     if (this.#ended) throw this.#ended.with({ neverRan: true });
     // A modern server's stream is opened again whenever it ends, as a legacy one's GET stream is.
     const mayLogIn = receiver.method !== 'subscriptions/listen';
-    const response = await this.#post(body, headers, receiver.signal, mayLogIn);
+    const response = await this.#post(body, headers, receiver.stop, mayLogIn);
     if (receiver.method === 'initialize' && response.ok)
       this.#sessionId = response.headers.get(HEADER.sessionId) ?? undefined;
     if (isEventStream(response)) return this.#follow(response, receiver);
     const text = await textOf(response);
-    const ended = await this.#checkSession(response, text, receiver.signal);
+    const ended = await this.#checkSession(response, text, receiver.stop);
     if (ended) throw ended.with({ neverRan: true });
     const failure = (): ConnectionError => this.#fetcher.diagnosis.ofResponse(response, text);
     if (response.status === 401 || response.status === 403) throw failure();
@@ -84,16 +85,11 @@ export class HttpExchanges {
   }
 
   /** Posts a notification or a response. Throws unless it is accepted. */
-  async postOneWay(
-    body: string,
-    headers: FetchOptions['headers'],
-    signal: AbortSignal,
-    mayLogIn: boolean,
-  ): Promise<void> {
+  async postOneWay(body: string, headers: OwnHeaders, stop: Stop, mayLogIn: boolean): Promise<void> {
     if (this.#ended) throw this.#ended;
-    const response = await this.#post(body, headers, signal, mayLogIn);
+    const response = await this.#post(body, headers, stop, mayLogIn);
     if (response.ok) return discard(response);
-    throw await this.#refusal(response, signal);
+    throw await this.#refusal(response, stop);
   }
 
   /** Keeps the legacy GET stream open, if the server has one. Calls `onTried` after each try to open it. */
@@ -103,7 +99,7 @@ export class HttpExchanges {
     let hasOpened = false;
     for (let failures = 0; ; failures++) {
       try {
-        const response = await this.#get(cursor, receiver.signal).finally(onTried);
+        const response = await this.#get(cursor, receiver.stop).finally(onTried);
         if (isEventStream(response)) {
           hasOpened = true;
           failures = 0;
@@ -111,58 +107,58 @@ export class HttpExchanges {
         } else if (hasOpened || response.status >= 500) {
           // The server may be refusing the Last-Event-ID, so the next try goes without it.
           cursor.lastEventId = undefined;
-          throw await this.#refusal(response, receiver.signal);
+          throw await this.#refusal(response, receiver.stop);
         } else {
           // The server has no GET stream. That is not always a 405: one with no route for GET answers 404
           // although the session is alive.
           return discard(response);
         }
       } catch (error) {
-        receiver.signal.throwIfAborted();
+        receiver.stop.throwIfAborted();
         if (this.#ended) return;
         const failure = this.#fetcher.diagnosis.ofThrown(error);
         if (failure.code === 'DENIED' && !hasOpened) return;
         if (failures === MAX_FAILED_RESUMES || failure.code === 'TOO_LARGE')
           this.#callbacks.warn(failure.with({ phase: 'the stream of notifications' }));
       }
-      await pace.pause(receiver.signal);
+      await pace.pause(receiver.stop.signal);
     }
   }
 
   /** Ends the session, if there is one. */
-  async deleteSession(signal: AbortSignal): Promise<void> {
-    if (this.#sessionId && !this.#ended)
-      discard(await this.#fetch({ method: 'DELETE', headers: {}, signal }));
+  async deleteSession(stop: Stop): Promise<void> {
+    if (this.#sessionId && !this.#ended) discard(await this.#fetch('DELETE', {}, stop));
   }
 
   /**
    * Reads a request's event stream until its response comes. A legacy server's stream is resumed if it
    * breaks.
    */
-  async #follow(first: Response, receiver: RequestReceiver): Promise<void> {
+  async #follow(first: Reply, receiver: RequestReceiver): Promise<void> {
     const { diagnosis } = this.#fetcher;
     const cursor: Cursor = {};
     const pace = new ReconnectPace(this.#loop, cursor, LONGEST_RESUME_PAUSE);
-    let opened: Response | undefined = first;
+    let opened: Reply | undefined = first;
     for (let failures = 0; ; failures++, opened = undefined) {
-      let failure = diagnosis.dropped('Its stream ended with no answer.');
+      let failure: ConnectionError | undefined;
       try {
-        const response = opened ?? (await this.#get(cursor, receiver.signal));
-        if (!isEventStream(response)) throw await this.#refusal(response, receiver.signal);
+        const response = opened ?? (await this.#get(cursor, receiver.stop));
+        if (!isEventStream(response)) throw await this.#refusal(response, receiver.stop);
         failures = 0;
         await pace.watch((onMessage) => this.#read(response, cursor, receiver, onMessage));
       } catch (error) {
         failure = diagnosis.ofThrown(error);
       }
       if (receiver.isAnswered()) return;
+      failure ??= diagnosis.dropped('Its stream ended with no answer.');
       const isTransient = !this.#ended && ['CLOSED', 'SPAWN_FAILED', 'TIMEOUT'].includes(failure.code);
       if (receiver.isModern || !cursor.lastEventId || !isTransient || failures === MAX_FAILED_RESUMES)
         throw failure;
-      await pace.pause(receiver.signal);
+      await pace.pause(receiver.stop.signal);
     }
   }
 
-  async #read(response: Response, cursor: Cursor, receiver: Receiver, onMessage: () => void): Promise<void> {
+  async #read(response: Reply, cursor: Cursor, receiver: Receiver, onMessage: () => void): Promise<void> {
     const { diagnosis } = this.#fetcher;
     let hasWarned = false;
     for await (const { event = 'message', data } of eventsOf(response, cursor)) {
@@ -177,34 +173,30 @@ export class HttpExchanges {
     }
   }
 
-  async #refusal(response: Response, signal: AbortSignal): Promise<ConnectionError> {
+  async #refusal(response: Reply, stop: Stop): Promise<ConnectionError> {
     const text = await textOf(response);
     return (
-      (await this.#checkSession(response, text, signal)) ?? this.#fetcher.diagnosis.ofResponse(response, text)
+      (await this.#checkSession(response, text, stop)) ?? this.#fetcher.diagnosis.ofResponse(response, text)
     );
   }
 
   /** Returns the error to fail with, if the server refused a request because the session has ended. */
-  async #checkSession(
-    { status }: Response,
-    text: string,
-    signal: AbortSignal,
-  ): Promise<ConnectionError | undefined> {
+  async #checkSession({ status }: Reply, text: string, stop: Stop): Promise<ConnectionError | undefined> {
     const session = this.#sessionId ? sessionAfter(status, text) : 'alive';
-    if (session === 'alive' || (session === 'unclear' && !(await this.#refusesPing(text, signal))))
+    if (session === 'alive' || (session === 'unclear' && !(await this.#refusesPing(text, stop))))
       return undefined;
     if (!this.#ended) this.#callbacks.sessionEnded((this.#ended = this.#fetcher.diagnosis.sessionEnded()));
     return this.#ended;
   }
 
   /** A server that refuses even a `ping` has lost the session, in whatever words it says so. */
-  async #refusesPing(refusal: string, signal: AbortSignal): Promise<boolean> {
+  async #refusesPing(refusal: string, outer: Stop): Promise<boolean> {
     const ping = { jsonrpc: '2.0', id: crypto.randomUUID(), method: 'ping' } as const;
-    const stop = new AbortController();
-    const unlink = onAbort(signal, () => stop.abort());
+    const stop = new Stop();
+    const unlink = outer.onAbort(() => stop.abort());
     let isRefused = false;
     const ask = async (): Promise<void> => {
-      const response = await this.#post(JSON.stringify(ping), standardHeaders(ping), stop.signal);
+      const response = await this.#post(JSON.stringify(ping), { 'mcp-method': ping.method }, stop);
       isRefused = !response.ok && refusesSession(response.status, await textOf(response), refusal);
     };
     await within(this.#loop, PING_TIMEOUT, ask().catch(ignore));
@@ -213,33 +205,28 @@ export class HttpExchanges {
     return isRefused;
   }
 
-  #post(
-    body: string,
-    mirrored: FetchOptions['headers'],
-    signal: AbortSignal,
+  #post(body: string, headers: OwnHeaders, stop: Stop, mayLogIn = false): Promise<Reply> {
+    headers.accept = ACCEPT;
+    headers['content-type'] = 'application/json';
+    return this.#fetch('POST', headers, stop, body, mayLogIn);
+  }
+
+  #get({ lastEventId }: Cursor, stop: Stop): Promise<Reply> {
+    // Each character of a header is sent as one byte, so the id is encoded as UTF-8 first.
+    const place = lastEventId && { 'last-event-id': Buffer.from(lastEventId).toString('latin1') };
+    return this.#fetch('GET', { accept: EVENT_STREAM, ...place }, stop);
+  }
+
+  #fetch(
+    method: FetchOptions['method'],
+    headers: OwnHeaders,
+    stop: Stop,
+    body?: string,
     mayLogIn = false,
-  ): Promise<Response> {
-    const headers = {
-      ...mirrored,
-      Accept: `application/json, ${EVENT_STREAM}`,
-      'Content-Type': 'application/json',
-    };
-    return this.#fetch({ method: 'POST', headers, body, signal, mayLogIn });
-  }
-
-  #get({ lastEventId }: Cursor, signal: AbortSignal): Promise<Response> {
-    // Fetch takes each character of a header as one byte, so the id is encoded as UTF-8 first.
-    const place = lastEventId && { [HEADER.lastEventId]: Buffer.from(lastEventId).toString('latin1') };
-    return this.#fetch({ method: 'GET', headers: { Accept: EVENT_STREAM, ...place }, signal });
-  }
-
-  #fetch(options: FetchOptions): Promise<Response> {
-    const headers = {
-      ...(this.revision && { [HEADER.protocolVersion]: this.revision }),
-      ...(this.#sessionId && { [HEADER.sessionId]: this.#sessionId }),
-      ...options.headers,
-    };
-    return this.#fetcher.fetch({ mayLogIn: false, ...options, headers });
+  ): Promise<Reply> {
+    if (this.revision) headers['mcp-protocol-version'] ??= this.revision;
+    if (this.#sessionId) headers['mcp-session-id'] = this.#sessionId;
+    return this.#fetcher.fetch({ method, headers, body, stop, mayLogIn });
   }
 }
 

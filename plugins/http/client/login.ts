@@ -3,8 +3,9 @@ import { fieldsOf } from '../../../src/base/index.ts';
 import type { Entry, Message } from '../../mcp/index.ts';
 import { serializeJsonRpc, type TransportOwner } from '../../mcp/plugin.ts';
 import type { Keeper } from '../oauth/index.ts';
+import type { Reply, Stop } from './wire/index.ts';
 
-type Attempt = (authorization: string | undefined) => Promise<Response>;
+type Attempt = (authorization: string | undefined) => Promise<Reply>;
 
 const logins = new WeakMap<TransportOwner, Login>();
 
@@ -72,13 +73,14 @@ export class Login {
   }
 
   /** Makes `attempt` with the current token, and again with a better one if the server refuses that. */
-  async send(attempt: Attempt, signal: AbortSignal, mayLogIn: boolean): Promise<Response> {
+  send(attempt: Attempt, stop: Stop, mayLogIn: boolean): Promise<Reply> {
     const noting: Attempt = (authorization) => {
       if (this.#last && this.#last.authorization !== authorization) this.#owner.credentialsChanged();
       this.#last = { authorization };
       return attempt(authorization);
     };
-    return (this.#keeper ?? (await this.#load())).send(noting, signal, { mayLogIn });
+    const send = (keeper: Keeper): Promise<Reply> => keeper.send(noting, stop, { mayLogIn });
+    return this.#keeper ? send(this.#keeper) : this.#load().then(send);
   }
 
   async #load(): Promise<Keeper> {

@@ -1,17 +1,18 @@
-import { abortable, ConfigError, quote, type Redact, Secrets, webUrl } from '../../../src/base/index.ts';
+import { ConfigError, quote, type Redact, Secrets, webUrl } from '../../../src/base/index.ts';
 import type { Entry } from '../../mcp/index.ts';
 import { discard } from './bodies.ts';
 import { Diagnosis } from './diagnosis.ts';
-import { fetchWithoutTimeouts } from './fetch-without-timeouts.ts';
 import type { Login } from './login.ts';
-import { proxyVariableOf } from './proxy.ts';
+import { proxyVariableOf, type Reply, type Send, type Stop, sendByDefault, sendWith } from './wire/index.ts';
 
 export interface FetchOptions {
   readonly method: 'GET' | 'POST' | 'DELETE';
-  /** Headers for this request alone. They override the entry's `headers`. */
+  /** Another URL of the entry's origin, to ask in place of the entry's. */
+  readonly url?: URL;
+  /** Headers for this request alone, with names in lower case. They override the entry's `headers`. */
   readonly headers: Readonly<Record<string, string>>;
   readonly body?: string;
-  readonly signal: AbortSignal;
+  readonly stop: Stop;
   /** Whether a person may be asked to log in for it, as by default. A request that no caller waits for must not ask. */
   readonly mayLogIn?: boolean;
 }
@@ -24,47 +25,45 @@ export class UrlFetcher {
   readonly redact: Redact;
   readonly login: Login | undefined;
   readonly #url: URL;
-  readonly #headers = new Headers();
-  readonly #fetch: typeof fetchWithoutTimeouts;
+  readonly #headers: Readonly<Record<string, string>>;
+  readonly #send: Send;
 
   /** Throws a `ConfigError`, which shows no value, for a URL or a header that cannot be sent. */
   constructor({ url = '', shown = url, headers, secrets = {}, fetch }: Entry, login?: Login) {
     this.login = login;
     this.#url = webUrl(url, 'Its "url"');
-    this.#fetch = fetch ?? fetchWithoutTimeouts;
+    this.#send = fetch ? sendWith(fetch) : sendByDefault;
+    const checked = new Headers();
     const hidden = new Secrets([...Object.entries(secrets), ...this.#url.searchParams]);
     for (const [name, value] of Object.entries(headers)) {
       try {
-        this.#headers.set(name, value);
+        checked.set(name, value);
       } catch {
         throw new ConfigError(`Its header ${quote(name)} has a character that HTTP does not allow there.`);
       }
       // A server may repeat a token without its scheme.
       hidden.add([value, value.replace(/^\w+ +/, '')].map((form) => [name, form]));
     }
+    this.#headers = Object.fromEntries(checked);
     this.redact = login ? (text) => hidden.redactFragment(login.redact(text)) : hidden.redactFragment;
     this.diagnosis = new Diagnosis(shown, this.redact, fetch ? undefined : proxyVariableOf(this.#url));
   }
 
-  fetch(options: FetchOptions): Promise<Response> {
-    const { signal, mayLogIn = true } = options;
-    const attempt = (authorization?: string): Promise<Response> => this.#follow(options, authorization);
-    return this.login ? this.login.send(attempt, signal, mayLogIn) : attempt();
+  fetch(options: FetchOptions): Promise<Reply> {
+    const { stop, mayLogIn = true } = options;
+    const attempt = (authorization?: string): Promise<Reply> => this.#follow(options, authorization);
+    return this.login ? this.login.send(attempt, stop, mayLogIn) : attempt();
   }
 
   async #follow(
-    { method, headers: own, body, signal }: FetchOptions,
+    { method, url = this.#url, headers: own, body, stop }: FetchOptions,
     authorization: string | undefined,
-  ): Promise<Response> {
-    const fetch = this.#fetch;
-    let url = this.#url;
+  ): Promise<Reply> {
     for (let redirects = 0; ; redirects++) {
-      signal.throwIfAborted();
-      const headers = new Headers(this.#headers);
-      for (const [name, value] of Object.entries(own)) headers.set(name, value);
-      if (authorization !== undefined) headers.set('authorization', authorization);
-      const init = { method, headers, body, signal, redirect: 'manual' } as const;
-      const response = await abortable(fetch(url.href, init), signal);
+      stop.throwIfAborted();
+      const headers = Object.assign<Record<string, string>, object, object>({}, this.#headers, own);
+      if (authorization !== undefined) headers.authorization = authorization;
+      const response = await this.#send(url, { method, headers, body, stop });
       const { status } = response;
       const location = status >= 300 && status < 400 && response.headers.get('location');
       if (!location || !URL.canParse(location, url.href)) return response;

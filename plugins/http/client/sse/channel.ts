@@ -3,10 +3,9 @@ import { excerpt, type Redact, Secrets } from '../../../../src/base/index.ts';
 import { ConnectionError, type Entry, type Message } from '../../../mcp/index.ts';
 import { discard, EVENT_STREAM, eventsOf, isEventStream, textOf } from '../bodies.ts';
 import { Diagnosis } from '../diagnosis.ts';
-import { fetchWithoutTimeouts } from '../fetch-without-timeouts.ts';
 import type { Login } from '../login.ts';
-import { proxyVariableOf } from '../proxy.ts';
 import type { UrlFetcher } from '../url-fetcher.ts';
+import { proxyVariableOf, type Stop } from '../wire/index.ts';
 
 const USE_HTTP =
   'If it speaks Streamable HTTP, give the entry type: "http". If not, check the path of "url".';
@@ -24,16 +23,9 @@ export class Channel {
   #endpoint: URL | undefined;
   #hasAccepted = false;
 
-  constructor(entry: Entry, createFetcher: (entry: Entry) => UrlFetcher) {
+  constructor(entry: Entry, fetcher: UrlFetcher) {
     const { url = '', shown = url } = entry;
-    const send = entry.fetch ?? fetchWithoutTimeouts;
-    // The fetcher knows only the entry's URL, which is also what a login is for. So POSTs are turned aside beneath it.
-    const routed: typeof fetch = (target, init = {}) => {
-      const href = target instanceof Request ? target.url : String(target);
-      const isMessage = init.method === 'POST' && href === this.#url.href;
-      return send(isMessage && this.#endpoint ? this.#endpoint.href : href, init);
-    };
-    this.#fetcher = createFetcher({ ...entry, fetch: routed });
+    this.#fetcher = fetcher;
     this.clock = this.#fetcher.login?.clock;
     this.#url = new URL(url);
     this.diagnosis = new Diagnosis(shown, this.redact, entry.fetch ? undefined : proxyVariableOf(this.#url));
@@ -48,8 +40,8 @@ export class Channel {
   }
 
   /** Opens the stream, and returns its events. */
-  async listen(signal: AbortSignal): Promise<AsyncGenerator<EventSourceMessage>> {
-    const response = await this.#fetcher.fetch({ method: 'GET', headers: { Accept: EVENT_STREAM }, signal });
+  async listen(stop: Stop): Promise<AsyncGenerator<EventSourceMessage>> {
+    const response = await this.#fetcher.fetch({ method: 'GET', headers: { accept: EVENT_STREAM }, stop });
     if (isEventStream(response)) return eventsOf(response, {});
     const { status } = response;
     if (status >= 400 && ![400, 404, 405, 406].includes(status))
@@ -86,9 +78,16 @@ export class Channel {
   }
 
   /** Posts a message, and throws unless it is accepted. The error has `neverRan` and `CLOSED` if the session has ended. */
-  async post(body: string, signal: AbortSignal, mayLogIn: boolean): Promise<void> {
-    const headers = { 'Content-Type': 'application/json' };
-    const response = await this.#fetcher.fetch({ method: 'POST', headers, body, signal, mayLogIn });
+  async post(body: string, stop: Stop, mayLogIn: boolean): Promise<void> {
+    const headers = { 'content-type': 'application/json' };
+    const response = await this.#fetcher.fetch({
+      method: 'POST',
+      url: this.#endpoint,
+      headers,
+      body,
+      stop,
+      mayLogIn,
+    });
     if (response.ok) {
       this.#hasAccepted = true;
       return discard(response);

@@ -4,6 +4,7 @@ import { BaseTransport, ErrorCode, isRequest, type RpcRequest } from '../../../m
 import { type FetchOptions, UrlFetcher } from '../url-fetcher.ts';
 import type { Channel } from './channel.ts';
 import { SseConnection } from './sse-connection.ts';
+import type { Reply } from '../wire/index.ts';
 
 /** How long an open stream has to name an endpoint. A server of Streamable HTTP may keep its stream silent for good. */
 const ENDPOINT_TIMEOUT = 5000;
@@ -19,7 +20,7 @@ const MODERN_ERRORS: readonly number[] = [
 export class WatchedFetcher extends UrlFetcher {
   wasRefused = false;
 
-  override async fetch(options: FetchOptions): Promise<Response> {
+  override async fetch(options: FetchOptions): Promise<Reply> {
     this.wasRefused = false;
     const response = await super.fetch(options);
     this.wasRefused = REFUSALS.includes(response.status);

@@ -24,5 +24,5 @@ export function fallbackConnectionTo(app: App, entry: Entry, owner?: TransportOw
 }
 
 function channelTo(entry: Entry, login: Login | undefined): Channel {
-  return new Channel(entry, (routed) => new UrlFetcher(routed, login));
+  return new Channel(entry, new UrlFetcher(entry, login));
 }

@@ -1,6 +1,6 @@
 import type { EventSourceMessage } from 'eventsource-parser';
 import { formatDuration } from '../../../../src/app/index.ts';
-import { abortable, type Deferred, deferred, fieldsOf, isList, onAbort } from '../../../../src/base/index.ts';
+import { abortable, type Deferred, deferred, fieldsOf, isList } from '../../../../src/base/index.ts';
 import { type Loop, type Timer, within } from '../../../../src/loop/index.ts';
 import { ConnectionError, type Message, type RequestId } from '../../../mcp/index.ts';
 import { flawOf } from '../../../mcp/internal.ts';
@@ -16,6 +16,7 @@ import {
 } from '../../../mcp/plugin.ts';
 import { HEADER, standardHeaders } from '../../headers.ts';
 import { InFlightLimit } from '../in-flight-limit.ts';
+import { Stop } from '../wire/index.ts';
 import type { Channel } from './channel.ts';
 
 /** The POST of one message. `done` never rejects. */
@@ -46,7 +47,7 @@ export class SseConnection extends BaseTransport {
   readonly #posts = new Set<Promise<void>>();
   readonly #requestPosts = new Map<RequestId, Post>();
   readonly #opened = deferred();
-  readonly #released = new AbortController();
+  readonly #released = new Stop();
   /** Resolves once the notifications so far are accepted. POSTs may overtake each other, so later ones wait for it. */
   #ahead = this.#opened.promise;
   #paused: Deferred<void> | undefined;
@@ -81,7 +82,7 @@ export class SseConnection extends BaseTransport {
     const { signal } = this.#released;
     let timer: Pick<Timer, 'cancel'> | undefined;
     try {
-      const events = await this.#channel.listen(signal);
+      const events = await this.#channel.listen(this.#released);
       if (this.#endpointTimeout !== undefined)
         timer = this.#giveUpAfter(this.#endpointTimeout, 'name an endpoint', this.#released);
       await abortable(this.#channel.readEndpoint(events), signal);
@@ -105,7 +106,7 @@ export class SseConnection extends BaseTransport {
       message.method === undefined ? within(this.#loop, ORDER_TIMEOUT, this.#ahead) : this.#ahead,
       cancelled && within(this.#loop, ORDER_TIMEOUT, cancelled.done),
     ]);
-    const stop = new AbortController();
+    const stop = new Stop();
     const timer = this.#giveUpAfter(ACCEPT_TIMEOUT, 'accept a message', stop);
     const done = this.#post(body, turn, stop, { phase: message.method }).finally(() => {
       timer.cancel();
@@ -127,7 +128,7 @@ export class SseConnection extends BaseTransport {
       return queueMicrotask(() => this.#deliver({ jsonrpc: '2.0', id, error }));
     }
     const release = this.#requests.acquire(body);
-    const stop = new AbortController();
+    const stop = new Stop();
     let lingering: Timer | undefined;
     const done = this.#post(body, this.#ahead, stop, { requestId: id }).finally(() => {
       this.#requestPosts.delete(id);
@@ -144,14 +145,14 @@ export class SseConnection extends BaseTransport {
   #post(
     body: string,
     turn: Promise<unknown>,
-    stop: AbortController,
+    stop: Stop,
     facts: { phase?: string; requestId?: RequestId },
   ): Promise<void> {
-    const unlink = onAbort(this.#released.signal, () => stop.abort());
+    const unlink = this.#released.onAbort(() => stop.abort());
     const done = abortable(Promise.all([this.#opened.promise, turn]), stop.signal)
-      .then(() => this.#channel.post(body, stop.signal, facts.phase !== 'notifications/cancelled'))
+      .then(() => this.#channel.post(body, stop, facts.phase !== 'notifications/cancelled'))
       .catch((error: unknown) => {
-        if (this.state !== 'started' || (stop.signal.aborted && facts.requestId !== undefined)) return;
+        if (this.state !== 'started' || (stop.aborted && facts.requestId !== undefined)) return;
         const failure = this.#channel.diagnosis.ofThrown(error);
         const hasEnded = failure.code === 'CLOSED' && failure.neverRan;
         if (!hasEnded || facts.requestId !== undefined) this.emit('error', failure.with(facts));
@@ -217,7 +218,7 @@ export class SseConnection extends BaseTransport {
     this.emit('error', this.#channel.diagnosis.invalid(data, flaw).with({ requestId }));
   }
 
-  #giveUpAfter(limit: number, what: string, stop: AbortController): Pick<Timer, 'cancel'> {
+  #giveUpAfter(limit: number, what: string, stop: Stop): Pick<Timer, 'cancel'> {
     return (this.#channel.clock ?? this.#loop).after(limit, () =>
       stop.abort(new ConnectionError('TIMEOUT', `did not ${what} within ${formatDuration(limit)}`)),
     );

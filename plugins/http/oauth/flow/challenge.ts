@@ -1,4 +1,5 @@
 import type { Challenge } from './types.ts';
+import type { Reply } from '../../client/wire/index.ts';
 
 /** Matches a parameter, or else a bare word, which is the name of a scheme. */
 const PART = /([^\s,="]+)(?:\s*=\s*(?:"((?:\\.|[^"\\])*)"|([^\s,]*)))?/g;
@@ -9,7 +10,7 @@ export function scopesIn(list: string): string[] {
 }
 
 /** Reads the Bearer challenge of a response. Without one, the result has no scopes and nothing else. */
-export function challengeOf({ headers }: Response): Challenge {
+export function challengeOf({ headers }: Reply): Challenge {
   const found = new Map<string, string>();
   let scheme = '';
   for (const [, name = '', quoted, bare] of (headers.get('www-authenticate') ?? '').matchAll(PART)) {

@@ -2,7 +2,7 @@
 import type { LookupAddress } from 'node:dns';
 import type { LookupFunction } from 'node:net';
 import type { Dispatcher } from 'undici';
-import { dispatcherThrough, proxyVariableOf } from '../../client/proxy.ts';
+import { dispatcherThrough, proxyVariableOf } from '../../client/wire/index.ts';
 import { OAuthError, shown, TELL_OWNER } from './errors.ts';
 
 const MAX_BYTES = 1024 * 1024;

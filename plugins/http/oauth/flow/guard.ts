@@ -1,7 +1,7 @@
 // Decides where a server's metadata may lead. Every request of OAuth, and the URL for the browser, passes here.
 import type { LookupAddress } from 'node:dns';
 import { abortable, codeOf, ConfigError, isRecord, printable } from '../../../../src/base/index.ts';
-import { proxyVariableOf } from '../../client/proxy.ts';
+import { proxyVariableOf } from '../../client/wire/index.ts';
 import { OAuthError, shown, TELL_OWNER } from './errors.ts';
 import { exchange, mayBeProxied, type Outgoing } from './exchange.ts';
 import type { FlowContext } from './types.ts';

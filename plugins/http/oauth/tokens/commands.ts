@@ -2,7 +2,7 @@
 import { ignore, type Logger, messageOf } from '../../../../src/base/index.ts';
 import type { Entry } from '../../../mcp/index.ts';
 import { discard } from '../../client/bodies.ts';
-import { fetchWithoutTimeouts } from '../../client/fetch-without-timeouts.ts';
+import { fetchWithoutTimeouts } from '../../client/wire/index.ts';
 import { type Challenge, challengeOf, revoke } from '../flow/index.ts';
 import { askConsent, type ConsentOptions, replaceLogin } from './consent.ts';
 import { DamagedLogin, LoginStore } from './login-store.ts';

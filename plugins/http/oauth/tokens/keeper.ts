@@ -17,6 +17,7 @@ import { DamagedLogin, LoginStore } from './login-store.ts';
 import { type Grant, union } from './login.ts';
 import { grantToClient, hasExpired, isNewer, refreshStored } from './renewal.ts';
 import { pauseLogins, SharedLogin } from './shared-login.ts';
+import type { Reply } from '../../client/wire/index.ts';
 
 export interface KeeperHost {
   readonly entry: Entry;
@@ -68,12 +69,16 @@ export class Keeper {
    * @throws `ConnectionError` with the code `DENIED` if no token can be had.
    */
   async send(
-    attempt: (authorization: string | undefined) => Promise<Response>,
-    signal: AbortSignal,
+    attempt: (authorization: string | undefined) => Promise<Reply>,
+    stop: AbortSignal | Pick<AbortController, 'signal'>,
     { mayLogIn = true }: { mayLogIn?: boolean } = {},
-  ): Promise<Response> {
-    const tries: Tries = { signal, mayLogIn };
-    let grant = this.#usesTokens ? await this.#explained(this.#current(), signal) : undefined;
+  ): Promise<Reply> {
+    // A request's signal is made when it is first read, so one with a good token or none does not read it.
+    const signal = (): AbortSignal => ('signal' in stop ? stop.signal : stop);
+    let tries: Tries | undefined;
+    let grant = this.#usesTokens ? this.#store.unchanged()?.grant : undefined;
+    if (this.#usesTokens && (!grant || this.#isDue(grant)))
+      grant = await this.#explained(this.#current(), signal());
     for (let sends = 1, stepUps = 0; ; sends++) {
       this.#hide(grant);
       const response = await attempt(grant && `Bearer ${grant.tokens.accessToken}`);
@@ -84,17 +89,17 @@ export class Keeper {
       if (sends === MAX_SENDS || (lacksScope && stepUps++ === MAX_STEP_UPS)) return response;
       discard(response);
       this.#usesTokens = true;
-      grant = await this.#explained(this.#better(grant, challenge, tries), signal);
+      tries ??= { signal: signal(), mayLogIn };
+      grant = await this.#explained(this.#better(grant, challenge, tries), tries.signal);
     }
   }
 
-  /** Reads the store for each request, so that a login or logout elsewhere counts at once. */
+  /** Reads the store. Each request does so unless it is sure to be unchanged, so a login or logout elsewhere counts at once. */
   async #current(): Promise<Grant | undefined> {
     // Damage is reported once the server asks for a token, since it may need none.
     const { grant } = await this.#store.readOrEmpty();
     this.#usesTokens = grant !== undefined;
-    if (!grant || (grant.renewAt ?? Infinity) > Date.now() || !this.#canRenew(grant)) return grant;
-    if (Date.now() < this.#retryEarlyAt) return grant;
+    if (!grant || !this.#isDue(grant)) return grant;
     return this.#renew(grant).catch((error: unknown) => {
       // The token may still do. If not, the server's refusal leads to another try, which reports its failure.
       this.#retryEarlyAt = Date.now() + EARLY_RETRY;
@@ -102,6 +107,11 @@ export class Keeper {
       this.#host.logger.debug(`The token of ${printable(this.#host.entry.name)} was not renewed: ${cause}`);
       return grant;
     });
+  }
+
+  /** Whether to renew a token before it is sent. */
+  #isDue(grant: Grant): boolean {
+    return Date.now() >= Math.max(grant.renewAt ?? Infinity, this.#retryEarlyAt) && this.#canRenew(grant);
   }
 
   async #better(used: Grant | undefined, challenge: Challenge, tries: Tries): Promise<Grant | undefined> {

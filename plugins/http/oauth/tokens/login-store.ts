@@ -1,5 +1,6 @@
 // Where one server's login lies: in a file, in the entry's own store, or in memory.
 import { createHash } from 'node:crypto';
+import { type Stats, statSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { readUserFile, userPath, writeUserFile } from '../../../../src/app/index.ts';
@@ -7,6 +8,7 @@ import {
   abortable,
   ConfigError,
   fieldsOf,
+  isThenable,
   messageOf,
   printable,
   webUrl,
@@ -23,6 +25,8 @@ const VERSION = 1;
 const STORE_TIMEOUT = 10_000;
 const LOCK_TIMEOUT = 60_000;
 const LOCK_POLL = 50;
+/** The coarsest step of a file's times. A file that is younger may change again and keep them. */
+const FILE_TIME_STEP = 2000;
 
 const memories = new WeakMap<object, OwnStore>();
 
@@ -36,6 +40,7 @@ export class LoginStore {
   readonly isMemory: boolean;
   readonly #key: string;
   readonly #own: OwnStore | undefined;
+  #lastRead: { readonly path: string; readonly stats: Stats; readonly login: Login } | undefined;
 
   /** Tokens that are kept in memory last as long as `owner`. */
   constructor(entry: Entry, owner: object = entry) {
@@ -61,6 +66,15 @@ export class LoginStore {
     const stored = own ? parse(await this.#ask('get', (key) => own.get(key))) : await this.#readFile();
     if (isLogin(stored)) return stored;
     throw new DamagedLogin(`${await this.#path()} is damaged.`);
+  }
+
+  /** Returns the login that was last read, if it lies in a file that has not changed since. It costs one `stat`. */
+  unchanged(): Login | undefined {
+    if (!this.#lastRead) return undefined;
+    const { path, stats, login } = this.#lastRead;
+    const now = statsOf(path);
+    const isSame = now?.ino === stats.ino && now.ctimeMs === stats.ctimeMs && now.mtimeMs === stats.mtimeMs;
+    return isSame && now.size === stats.size ? login : undefined;
   }
 
   /** Like `read`, but what is damaged counts as no login. */
@@ -118,7 +132,12 @@ export class LoginStore {
 
   async #readFile(): Promise<unknown> {
     try {
-      return readUserFile(await this.#path(), VERSION) ?? {};
+      const path = await this.#path();
+      const stats = statsOf(path);
+      const login = readUserFile(path, VERSION) ?? {};
+      const isSettled = stats && Date.now() - stats.mtimeMs > FILE_TIME_STEP;
+      this.#lastRead = isSettled && isLogin(login) ? { path, stats, login } : undefined;
+      return login;
     } catch (error) {
       throw new DamagedLogin(messageOf(error));
     }
@@ -126,10 +145,9 @@ export class LoginStore {
 
   async #ask(method: string, call: (key: string) => unknown): Promise<unknown> {
     try {
-      return await abortable(
-        Promise.resolve(call(`wakeloop:oauth:${this.#key}`)),
-        AbortSignal.timeout(STORE_TIMEOUT),
-      );
+      const answer = call(`wakeloop:oauth:${this.#key}`);
+      if (!isThenable(answer)) return answer;
+      return await abortable(Promise.resolve(answer), AbortSignal.timeout(STORE_TIMEOUT));
     } catch (error) {
       // A database's message may quote the value that it could not write.
       const { code, name } = fieldsOf(error);
@@ -138,6 +156,15 @@ export class LoginStore {
         `"oauth.store" failed to ${method} the login: ${printable(cause)}. Check that store.`,
       );
     }
+  }
+}
+
+/** A failure is left for the reading of the file to report. */
+function statsOf(path: string): Stats | undefined {
+  try {
+    return statSync(path, { throwIfNoEntry: false });
+  } catch {
+    return undefined;
   }
 }
 

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { readdirSync, readFileSync, statSync, utimesSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, rmSync, statSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 // It listens for signals from the moment that it loads, which a test would take for a leak.
@@ -126,6 +126,20 @@ test('an issuer that is down costs no token, and no message shows one', async (t
   assert.deepEqual(stored(), before);
   gate.before = undefined;
   assert.match(await call(), /alice/);
+});
+
+test('a login or a logout elsewhere counts at once, also when the file had long been unchanged', async (t) => {
+  const { entry, pathOf, login } = await setUp(t);
+  const call = callerOf(entry);
+  for (const user of ['alice', 'bob']) {
+    await login(user);
+    assert.match(await call(), new RegExp(user));
+    utimesSync(pathOf('.json'), 1, 1);
+    for (const answer of [await call(), await call()]) assert.match(answer, new RegExp(user));
+  }
+  // The issuer still accepts the token, so only the missing file can end the login.
+  rmSync(pathOf('.json'));
+  await assert.rejects(call(), /needs a login/);
 });
 
 test('a damaged or newer file says to log in, and a login or logout mends it', async (t) => {

@@ -1,5 +1,5 @@
 // Finds the proxy that the environment names for a URL.
-import { ConfigError } from '../../../src/base/index.ts';
+import { ConfigError } from '../../../../src/base/index.ts';
 
 const LOOPBACK = /^((.+\.)?localhost\.?|127(\.\d+){3}|0\.0\.0\.0|\[::1?\]|\[::ffff:7f[\da-f]{2}:[\da-f]+\])$/;
 
