@@ -11,7 +11,7 @@ import { until } from '../../../../support/until.js';
 import { listen } from '../scripted-http.js';
 
 // This has Node make its own dispatcher the global one. Otherwise the package, which may be of another version, would.
-void new Headers();
+new Headers().has('any');
 const { Agent, getGlobalDispatcher, MockAgent, setGlobalDispatcher } = await import('undici');
 const agent = new Agent();
 const GLOBAL = { "Node's dispatcher": sendByDefault, fetch: sendWith(fetch) };
@@ -71,9 +71,9 @@ for (const [name, send] of Object.entries(CARRIERS)) {
   });
 
   test(`${name} passes on a compressed stream piece by piece, and closes it when its reader leaves`, async (t) => {
-    let closed;
+    const closed = [];
     const { url } = await listen(t, ({ response }) => {
-      closed = once(response, 'close');
+      closed.push(once(response, 'close'));
       const gzip = zlib.createGzip({ flush: zlib.constants.Z_SYNC_FLUSH });
       gzip.pipe(response.writeHead(200, { 'content-encoding': 'gzip' }));
       gzip.write('first');
@@ -82,9 +82,8 @@ for (const [name, send] of Object.entries(CARRIERS)) {
       assert.equal(Buffer.from(chunk).toString(), 'first');
       break;
     }
-    await closed;
     discard(await post(send, url));
-    await closed;
+    assert.equal((await Promise.all(closed)).length, 2);
   });
 
   test(`${name} ends a request with the reason of its stop, before the reply and within it`, async (t) => {
