@@ -81,9 +81,11 @@ export function relayScenarios({ folder }, rounds) {
   async function shared() {
     const place = newPlace();
     try {
-      return await connected(relayPairs('legacy', place, '--shared'), async (hosts) => [
-        await shareRow(`shared relay, ${SINGLE.pace}, legacy`, hosts, { inFlight: 1 }),
-      ]);
+      return await connected(relayPairs('legacy', place, '--shared'), async (hosts) => {
+        // Single calls are too few for V8 to optimise both processes within a warm-up.
+        await rates(hosts, { inFlight: CROWD.inFlight }, 0);
+        return [await shareRow(`shared relay, ${SINGLE.pace}, legacy`, hosts, { inFlight: 1 })];
+      });
     } finally {
       const options = { cwd: place.cwd, env: { ...process.env, ...place.env }, stdio: 'pipe' };
       execFileSync(process.execPath, [bin, 'mcp:stop'], options);

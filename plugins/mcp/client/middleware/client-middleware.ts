@@ -59,6 +59,7 @@ export class ClientMiddleware implements MiddlewareHost {
 
   run(request: McpRequest, ctx: OutgoingContext, terminal: Terminal<OutgoingContext>): Awaitable<Fields> {
     const { count, stack } = this.#innermost();
+    if (this.own.isEmpty && this.#managers.isEmpty) return stack.run(request, ctx, terminal);
     const last: typeof terminal =
       count === 0 ? terminal : (inner, innerCtx) => stack.run(inner, innerCtx, terminal);
     if (this.#managers.isEmpty) return this.own.run(request, ctx, last);
