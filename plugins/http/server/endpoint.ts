@@ -123,7 +123,7 @@ export class Endpoint {
       own.delete(reply);
       if (own.size === 0 && this.#open.get(caller) === own) this.#open.delete(caller);
       this.#modernRequests--;
-      void this.#transport.leave(peer);
+      this.#transport.forget(peer);
     });
     this.#open.set(caller, own.set(reply, message.id));
     this.#modernRequests++;

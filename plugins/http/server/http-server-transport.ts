@@ -65,6 +65,13 @@ export class HttpServerTransport extends BaseTransport {
     peer.close();
   }
 
+  /** Removes a peer whose every reply has ended, so that nothing need be waited for. */
+  forget(peer: Peer): void {
+    this.emit('left', peer);
+    this.#peers.delete(peer);
+    peer.close();
+  }
+
   protected open(): void {}
 
   protected write(message: Message, context: SendContext = {}): void {

@@ -65,7 +65,8 @@ export class Dispatcher {
   async leave(peer: unknown, stillReads = false): Promise<void> {
     const session = this.#sessions.get(peer);
     if (!session) return;
-    await this.#finish([session], stillReads);
+    if (stillReads) await this.#finish([session], true);
+    else abandon(session);
     this.#sessions.delete(peer);
   }
 
@@ -81,10 +82,11 @@ export class Dispatcher {
   }
 
   async #finish(sessions: readonly PeerSession[], canAnswer: boolean): Promise<void> {
+    if (!canAnswer) return sessions.forEach(abandon);
     const finished = Promise.all(sessions.map((session) => session.finish()));
-    if (canAnswer) await within(this.#host.loop, this.#drainTimeout, finished);
+    await within(this.#host.loop, this.#drainTimeout, finished);
     const late = `The server is stopping, and this request outlasted server.drainTimeout (${formatDuration(this.#drainTimeout)}).`;
-    for (const session of sessions) session.abort(canAnswer ? late : 'The client is gone.');
+    for (const session of sessions) session.abort(late);
   }
 
   #session(peer: unknown): PeerSession {
@@ -92,6 +94,12 @@ export class Dispatcher {
     if (!session) this.#sessions.set(peer, (session = this.#servable[OPEN](this.#host, peer)));
     return session;
   }
+}
+
+/** Ends a session that can send nothing more. Over HTTP each modern request ends so, and nothing here waits. */
+function abandon(session: PeerSession): void {
+  void session.finish();
+  session.abort('The client is gone.');
 }
 
 /** Serves each message as it comes, until the transport closes. Resolves once the transport has started and the setups have run. */
