@@ -1,6 +1,7 @@
 import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from 'node:http';
 import { ignore } from '../../../../src/base/index.ts';
 import type { BodyFlow, BodySink, Inbound } from './exchange.ts';
+import { endInTurn } from './turns.ts';
 
 /** A request of node:http, with the fields that Express adds. */
 export type Incoming = IncomingMessage & { originalUrl?: string; body?: unknown };
@@ -57,7 +58,7 @@ export class NodeInbound implements Inbound {
     };
     incoming
       .on('data', take)
-      .on('end', () => sink.end())
+      .on('end', () => endInTurn(sink, incoming.socket))
       .on('close', () => incoming.readableEnded || sink.fail())
       .resume();
     return { resume: () => incoming.resume(), stop: () => incoming.off('data', take).resume() };
