@@ -1,7 +1,11 @@
 import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from 'node:http';
 import { ignore } from '../../../../src/base/index.ts';
+import { HEADER } from '../../headers.ts';
 import type { BodyFlow, BodySink, Inbound } from './exchange.ts';
 import { endInTurn } from './turns.ts';
+
+/** A string that has just been made is slow as a key, so the names that every request is asked for are made once. */
+const KEYS = new Map<string, string>(Object.values(HEADER).map((name) => [name, name.toLowerCase()]));
 
 /** A request of node:http, with the fields that Express adds. */
 export type Incoming = IncomingMessage & { originalUrl?: string; body?: unknown };
@@ -112,7 +116,7 @@ class NodeHeaders {
   }
 
   get(name: string): string | null {
-    const key = name.toLowerCase();
+    const key = KEYS.get(name) ?? name.toLowerCase();
     const value = this.#all[key];
     if (typeof value === 'string') return value;
     return value === undefined || !Object.hasOwn(this.#all, key) ? null : [value].flat().join(', ');

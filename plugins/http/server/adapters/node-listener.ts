@@ -3,6 +3,7 @@ import { Refusal } from '../refusal.ts';
 import { Answer, type Respond } from './exchange.ts';
 import { coreOf } from './fetch-handler.ts';
 import { type Address, type Incoming, NodeInbound } from './node-inbound.ts';
+import { sendInTurn } from './turns.ts';
 
 type Listener = (incoming: IncomingMessage, outgoing: ServerResponse) => void;
 
@@ -41,7 +42,7 @@ export function listenerOf(
     const request = new NodeInbound(incoming, outgoing, address);
     serve(request, (answer) => {
       request.discardRest();
-      send(answer, outgoing);
+      sendInTurn(() => send(answer, outgoing));
     })?.catch(() => outgoing.destroy());
   };
 }

@@ -175,3 +175,19 @@ test('on node:http, a handler of the user that rejects loses its connection', as
   );
   await assert.rejects(fetch(url), /fetch failed/);
 });
+
+test('on node:http, requests that come together each get their own reply, and a slow one holds up none', async (t) => {
+  const { server, held, handler } = endpoint(t);
+  server.tool('echo', {}, ({ text }) => text);
+  const url = await listen(t, nodeListener(handler));
+  const call = (name, text) =>
+    fetch(modernRequest(url, 'tools/call', { name, arguments: { text } })).then(said);
+  const texts = Array.from({ length: 20 }, (_, index) => `text ${index}`);
+  // The second round finds its connections open, so its requests arrive in one turn.
+  for (const round of [0, 1]) {
+    const slow = call('hold');
+    assert.deepEqual(await Promise.all(texts.map((text) => call('echo', text))), texts);
+    (await until(() => held[round])).finish('late');
+    assert.equal(await slow, 'late');
+  }
+});
