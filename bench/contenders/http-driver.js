@@ -71,7 +71,7 @@ async function start({ args, env, era, token }) {
     stdio: ['ignore', 'inherit', 'pipe'],
   });
   const exited = once(child, 'exit');
-  process.on('exit', () => child.kill());
+  for (const event of ['exit', 'disconnect']) process.on(event, () => child.kill());
   const [printed] = await Promise.race([once(child.stderr, 'data'), exited]);
   const port = /127\.0\.0\.1:(\d+)/.exec(printed)?.[1];
   if (!port) throw new Error(`${args[0]} did not start: ${printed}`);
