@@ -2,10 +2,13 @@ import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { connect } from 'node:net';
 import { nodeListener } from '../../../../dist/plugins/http/index.js';
+import { WebInbound } from '../../../../dist/plugins/http/server/adapters/fetch-handler.js';
+import { listenerOf } from '../../../../dist/plugins/http/server/adapters/node-listener.js';
+import { readBody } from '../../../../dist/plugins/http/server/body.js';
 import { express } from '../../../../peers/web-frameworks.js';
 import { test } from '../../../support/suite.js';
 import { until } from '../../../support/until.js';
-import { endpoint, listen, modernRequest, testOnBoth } from './endpoint.js';
+import { endpoint, listen, modernRequest, post, testOnBoth } from './endpoint.js';
 
 const said = async (response) => (await response.json()).result.content[0].text;
 
@@ -191,3 +194,32 @@ test('on node:http, requests that come together each get their own reply, and a 
     assert.equal(await slow, 'late');
   }
 });
+
+testOnBoth(
+  'a body that has to wait for memory goes on when there is room, or is refused when dropped',
+  async (t) => {
+    async function inboundOf(message) {
+      if (!t.isOnNode) return new WebInbound(post('http://localhost/mcp', message));
+      let inbound;
+      const url = await listen(
+        t,
+        listenerOf((request) => void (inbound = request)),
+      );
+      fetch(post(url, message)).catch(() => {});
+      return until(() => inbound);
+    }
+    async function waiting() {
+      const share = { set() {}, close() {}, mayRead: (resume) => ((share.resume = resume), share.hasRoom) };
+      const account = { open: (drop) => Object.assign(share, { drop, hasRoom: false }) };
+      const body = readBody(await inboundOf({ jsonrpc: '2.0', method: 'sent' }), Infinity, account);
+      assert.equal(await Promise.race([body, until(() => share.resume).then(() => 'waits')]), 'waits');
+      return { share, body };
+    }
+    const [patient, dropped] = [await waiting(), await waiting()];
+    patient.share.hasRoom = true;
+    patient.share.resume();
+    assert.equal((await patient.body).messages[0].method, 'sent');
+    dropped.share.drop('waited too long');
+    await assert.rejects(dropped.body, /The request waited too long/);
+  },
+);
