@@ -72,18 +72,29 @@ export function httpServerScenarios({ folder }, rounds) {
 
   function guarding() {
     const token = randomBytes(TOKEN_LENGTH / 2).toString('hex');
-    return connected({ open: ours('modern'), wakeloop: ours('modern', token) }, async (hosts) => {
+    const [, open] = ours('modern');
+    const pairs = {
+      open: [DRIVER, open],
+      ignoring: [DRIVER, { ...open, token }],
+      wakeloop: ours('modern', token),
+    };
+    return connected(pairs, async (hosts) => {
       const rows = [];
       for (const [inFlight, pace] of [
         [64, '64 in flight'],
         [1, 'one at a time'],
       ]) {
-        rows.push({
+        const measured = await rates(hosts, { inFlight });
+        const row = (base, unit) => ({
           title: `bearerAuth with a checked token, ${pace}`,
-          unit: 'times as fast as with no guard',
-          figures: { wakeloop: ratios(await rates(hosts, { inFlight }), 'open').wakeloop },
+          unit,
+          figures: { wakeloop: ratios(measured, base).wakeloop },
           target: 0.85,
         });
+        rows.push(
+          row('open', 'times as fast as with no guard and no token'),
+          row('ignoring', 'times as fast as with no guard and the same token'),
+        );
       }
       return rows;
     });
