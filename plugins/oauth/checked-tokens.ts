@@ -4,6 +4,9 @@ const MAX_TOKENS = 1000;
 /** After this long, a token is checked again, so that a revoked one or one of a withdrawn key stops working. */
 const MAX_AGE = 60_000;
 
+/** Looked up once, since every guarded request needs it. */
+let hash: typeof import('node:crypto').hash | undefined;
+
 /** The tokens that were found good lately. When it is full, the oldest makes room. */
 export class CheckedTokens {
   readonly #entries = new Map<string, { readonly auth: TokenAuth; readonly until: number }>();
@@ -27,5 +30,6 @@ export class CheckedTokens {
 
 /** A digest keeps tokens out of a heap dump, and the time of a lookup says nothing about them. */
 function keyOf(token: string): string {
-  return process.getBuiltinModule('node:crypto').hash('sha256', token, 'base64');
+  hash ??= process.getBuiltinModule('node:crypto').hash;
+  return hash('sha256', token, 'base64');
 }

@@ -37,10 +37,10 @@ export function coreOn(
     if (!hasStarted) return serveOnceStarted(request, respond, overrides);
     checkToken(request, settings);
     const { auth, onError } = overrides ?? {};
-    const answer = (inbound: Inbound, visitor: Visitor): Promise<void> =>
+    const answer = (inbound: Inbound, { auth: found, caller }: Visitor): Promise<void> =>
       endpoint.answer(
         inbound,
-        onError ? { ...visitor, onError: checked(onError, logger) } : visitor,
+        { auth: found, caller, onError: onError ? checked(onError, logger) : undefined },
         respond,
       );
     if (!authenticate && !identify) return answer(request, visitorWith(auth ?? undefined));
