@@ -89,7 +89,7 @@ function open([name, { command, args }]) {
       if (done) throw new Error(`${name} ended during ${method}.`);
       const reply = JSON.parse(value);
       if (reply.id !== id || reply.method) continue;
-      if (!reply.result || reply.result.isError) throw new Error(`${name} failed ${method}: ${value}`);
+      if (!reply.result || reply.result.isError) throw new Error(`${name} failed ${method}: ${String(value)}`);
       return reply.result;
     }
   }
