@@ -1,6 +1,6 @@
 // Runs the marked code blocks of a Markdown page. The marks are described in .okf/testing.md.
 import assert from 'node:assert/strict';
-import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { run, runNode } from './child.js';
@@ -28,7 +28,20 @@ export async function runExamples(t, markdown, page) {
   const folder = tempFolder(t, { 'package.json': { type: 'module' } }, { link: ['wakeloop', 'zod'] });
   mkdirSync(join(folder, 'node_modules/.bin'));
   symlinkSync(repoPath('dist/plugins/cli/bin.js'), join(folder, 'node_modules/.bin/wakeloop'));
-  for (const example of examplesIn(markdown)) await runExample(example, folder, `${page}:${example.line}`);
+  const examples = examplesIn(markdown);
+  if (examples.some(({ code }) => code.includes("from '@opentelemetry/"))) installOpenTelemetry(folder);
+  for (const example of examples) await runExample(example, folder, `${page}:${example.line}`);
+}
+
+/**
+ * Installs OpenTelemetry's SDK from `peers/`. It is copied, not linked, so that it loads the same copy of the API as
+ * wakeloop does, as in a user's project: one copy ignores what an older one registered.
+ */
+function installOpenTelemetry(folder) {
+  const scope = 'node_modules/@opentelemetry';
+  for (const name of readdirSync(repoPath('peers', scope)).filter((each) => each !== 'api'))
+    cpSync(repoPath('peers', scope, name), join(folder, scope, name), { recursive: true });
+  symlinkSync(repoPath(scope, 'api'), join(folder, scope, 'api'), 'junction');
 }
 
 async function runExample({ language, marks, code, line }, folder, place) {
