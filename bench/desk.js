@@ -89,7 +89,8 @@ function open([name, { command, args }]) {
       if (done) throw new Error(`${name} ended during ${method}.`);
       const reply = JSON.parse(value);
       if (reply.id !== id || reply.method) continue;
-      if (!reply.result || reply.result.isError) throw new Error(`${name} failed ${method}: ${String(value)}`);
+      if (!reply.result || reply.result.isError)
+        throw new Error(`${name} failed ${method}: ${String(value)}`);
       return reply.result;
     }
   }
@@ -105,7 +106,7 @@ function open([name, { command, args }]) {
     use: () => ask('tools/call', { name: USED[name], arguments: {} }),
     async close() {
       child.stdin.end();
-      const timer = setTimeout(() => process.kill(-child.pid, 'SIGKILL'), 10_000);
+      const timer = setTimeout(() => process.kill(-Number(child.pid), 'SIGKILL'), 10_000);
       await closed;
       clearTimeout(timer);
     },

@@ -16,7 +16,7 @@ export const AGENT_CALLS = [
  * `files` are added to the project, and `packages` maps more names to the folders that hold them.
  */
 export async function runReadmeAgent(t, { files, packages = {}, env }) {
-  const [, agent] = /^## Consume\n[^]*?^```js\n([^]*?)^```/m.exec(
+  const [, agent] = /^## An agent loop\n[^]*?^```js\n([^]*?)^```/m.exec(
     readFileSync(repoPath('README.md'), 'utf8'),
   );
   const project = tempFolder(

@@ -6,8 +6,8 @@ import { test } from '../support/suite.js';
 import { tempFolder } from '../support/temp-folder.js';
 
 const APP = repoPath('examples/host/app.js');
-const readme = readFileSync(repoPath('README.md'), 'utf8');
-const input = [...readme.matchAll(/^ {2}'(.*"jsonrpc".*)'/gm)].map(([, line]) => `${line}\n`).join('');
+const page = readFileSync(repoPath('docs/start.md'), 'utf8');
+const input = [...page.matchAll(/^ {2}'(.*"jsonrpc".*)'/gm)].map(([, line]) => `${line}\n`).join('');
 
 function assertTwoReplies({ code, stdout, stderr }) {
   assert.deepEqual({ code, stderr }, { code: 0, stderr: '' });
@@ -17,7 +17,7 @@ function assertTwoReplies({ code, stdout, stderr }) {
   assert.deepEqual(rest, [{ jsonrpc: '2.0', id: 2, result: {} }]);
 }
 
-test("the host answers the README's handshake with exactly two replies, from any folder", async (t) => {
+test("the host answers the manual's handshake with exactly two replies, from any folder", async (t) => {
   assertTwoReplies(await runNode([APP, 'mcp:cli', 'concept'], { input, cwd: tempFolder(t) }));
 });
 
@@ -27,10 +27,10 @@ test('the tour calls both servers from any folder', async (t) => {
   assert.match(stdout, /echo: hello\n.*\n {2}get-schema: \(:Person\)/);
 });
 
-test("the README's harness entry serves the README's project from any folder", async (t) => {
-  const files = [...readme.matchAll(/^```ts file=(\S+)\n(.*?)^```/gms)].map(([, name, code]) => [name, code]);
+test("the manual's harness entry serves its first project from any folder", async (t) => {
+  const files = [...page.matchAll(/^```ts file=(\S+)\n(.*?)^```/gms)].map(([, name, code]) => [name, code]);
   const project = tempFolder(t, Object.fromEntries(files), { link: ['wakeloop', 'zod'] });
-  const { command, args } = JSON.parse(/^```json\n(.*?)^```/ms.exec(readme)[1]).mcpServers.concept;
+  const { command, args } = JSON.parse(/^```json\n(.*?)^```/ms.exec(page)[1]).mcpServers.concept;
   const filledIn = args.map((arg) => arg.replace('/path/to/project', () => project));
   assertTwoReplies(await run(command, filledIn, { input, cwd: tempFolder(t) }));
 });
