@@ -27,13 +27,31 @@ export function environmentOf(
       : SAFE.has(name.toUpperCase()) ||
         /^(LC|XDG)_/.test(name) ||
         inheritEnv.map(keyOf).includes(keyOf(name));
-  const inherited = Object.entries(host.env).filter(([name]) => isInherited(name));
+  const inherited = Object.entries(host.env)
+    .filter(([name]) => isInherited(name))
+    .map(
+      ([name, value]) =>
+        [name, name === 'PATH' && value && host.platform !== 'win32' ? withNode(value) : value] as const,
+    );
   const variables = new Map<string, [string, string]>();
   for (const [name, value] of [...inherited, ...layers.flatMap((layer) => Object.entries(layer))]) {
     if (value === null) variables.delete(keyOf(name));
     else if (value !== undefined) variables.set(keyOf(name), [name, value]);
   }
   return Object.fromEntries(variables.values());
+}
+
+/**
+ * Adds the folder of this Node to the end of a `PATH` that has no Node. A desktop app hands on such a `PATH`, where
+ * neither `npx` nor its `#!/usr/bin/env node` would be found.
+ */
+function withNode(searchPath: string): string {
+  const { existsSync } = process.getBuiltinModule('node:fs');
+  const { basename, dirname, join } = process.getBuiltinModule('node:path');
+  const hasNode = searchPath.split(':').some((folder) => existsSync(join(folder, 'node')));
+  return hasNode || basename(process.execPath) !== 'node'
+    ? searchPath
+    : `${searchPath}:${dirname(process.execPath)}`;
 }
 
 /** The variables that a layer sets. */

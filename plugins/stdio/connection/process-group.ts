@@ -42,8 +42,10 @@ class ProcessGroup implements ProcessTree {
 
   #hasSurvivor(id: number): boolean {
     // The leader has exited, so a process with its pid means that the id was reused for an unrelated group.
-    if (kill(id, 0) || !kill(-id, 0)) return false;
-    if (!fs.existsSync('/proc/self/stat')) return true;
+    if (kill(id, 0) !== 'absent') return false;
+    const answer = kill(-id, 0);
+    // macOS has no /proc, and refuses to signal a group that holds only zombies.
+    if (answer === 'absent' || !fs.existsSync('/proc/self/stat')) return answer === 'sent';
     if (this.#witness === undefined || !runsIn(id, this.#witness)) {
       this.#witness = fs.readdirSync('/proc').find((pid) => /^\d+$/.test(pid) && runsIn(id, pid));
     }
@@ -51,12 +53,13 @@ class ProcessGroup implements ProcessTree {
   }
 }
 
-/** Sends a signal, and returns whether the target exists. Signal 0 only tests for that. */
-function kill(target: number, signal: NodeJS.Signals | 0): boolean {
+/** Sends a signal, and returns the system's answer. Signal 0 only asks for that answer. */
+function kill(target: number, signal: NodeJS.Signals | 0): 'sent' | 'refused' | 'absent' {
   try {
-    return process.kill(target, signal);
+    process.kill(target, signal);
+    return 'sent';
   } catch (error) {
-    return codeOf(error) !== 'ESRCH';
+    return codeOf(error) === 'ESRCH' ? 'absent' : 'refused';
   }
 }
 

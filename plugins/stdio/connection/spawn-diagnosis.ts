@@ -8,6 +8,8 @@ const path = process.getBuiltinModule('node:path');
 
 /** Where the system looks when PATH is not set. */
 const DEFAULT_PATH = '/usr/bin:/bin';
+/** The PATH of an app that macOS starts, to which the folder of Node may have been added. */
+const DESKTOP_PATH = /^\/usr\/bin:\/bin:\/usr\/sbin:\/sbin(:[^:]*)?$/;
 const MAX_SHEBANG_BYTES = 256;
 const NO_FILES = 'Too many files are open. Close some, or raise the limit (ulimit -n).';
 const LIMITS = new Map<unknown, string>([
@@ -15,6 +17,11 @@ const LIMITS = new Map<unknown, string>([
   ['EMFILE', NO_FILES],
   ['ENFILE', NO_FILES],
   ['EAGAIN', 'The system allows no more processes. End some, or raise the limit (ulimit -u).'],
+  // Node has no name for macOS's EBADARCH.
+  [
+    'Unknown system error -86',
+    'It is built for another processor. Install the build for this Mac, or Rosetta.',
+  ],
 ]);
 
 /** Says why a plan does not run, in sentences that are safe to print. */
@@ -93,7 +100,10 @@ export class SpawnDiagnosis {
   #searched(program: string): string {
     if (hasFolder(program)) return '';
     const { PATH } = this.#plan.env;
-    return ` PATH searched: ${PATH === undefined ? `${DEFAULT_PATH} (it has no PATH)` : printable(PATH, 4000)}`;
+    const advice = DESKTOP_PATH.test(PATH ?? '')
+      ? ` An app that is started from the Dock lacks your shell's PATH: set PATH in the entry's "env".`
+      : '';
+    return `${advice} PATH searched: ${PATH === undefined ? `${DEFAULT_PATH} (it has no PATH)` : printable(PATH, 4000)}`;
   }
 
   /** The file that the system would run, or else one that it passed over. */
