@@ -2,7 +2,7 @@
 // Runs each test file in a process of its own, on the Node that runs this script. It does not compile.
 import { spawn } from 'node:child_process';
 import { readdirSync } from 'node:fs';
-import { join, relative } from 'node:path';
+import { join, relative, sep } from 'node:path';
 import { parseArgs } from 'node:util';
 import { root } from './paths.js';
 
@@ -23,6 +23,7 @@ const LONG = 10;
 const MAX_OUTPUT = 2 ** 20;
 const PIPE_PATIENCE = 2000;
 const SUMMARY = /^(\d+) passed, (\d+) failed(?:, (\d+) skipped)?$/gm;
+const SKIP = /^skipped: .*? \(((?:[^()\n]|\([^()\n]*\))*)\)$/gm;
 const hasGroups = process.platform !== 'win32';
 
 const { values: options, positionals: filters } = parseArgs({
@@ -41,13 +42,15 @@ const all = readdirSync(options.folder, { recursive: true })
   .map((file) => join(options.folder, file))
   .sort();
 const matches = (file, filter) =>
-  relative(root, file).includes(filter.replace(/^\.\//, '')) || file === filter;
+  relative(root, file).replaceAll(sep, '/').includes(filter.replace(/^\.\//, '')) || file === filter;
 const isChosen = (file) => (SLOW.some((part) => matches(file, part)) ? !options.quick : !options.slow);
 const queue = all.filter((file) =>
   filters.length === 0 ? isChosen(file) : filters.some((filter) => matches(file, filter)),
 );
 const total = { passed: 0, failed: 0, skipped: 0 };
 const failedFiles = [];
+/** How many tests were skipped for each reason. `--verbose` names them. */
+const skips = new Map();
 const running = new Set();
 
 for (const filter of filters.length > 0 ? filters : ['']) {
@@ -68,6 +71,8 @@ await Promise.all(
     while (queue.length > 0) report(await runFile(queue.shift()));
   }),
 );
+if (skips.size > 0) console.log();
+for (const [reason, count] of skips) console.log(`Skipped ${count}: ${reason}`);
 if (failedFiles.length > 0) console.log(`\nFailed: ${failedFiles.join(' ')}`);
 console.log(`\n${summarize(total)}`);
 process.exitCode = total.failed > 0 ? 1 : 0;
@@ -119,7 +124,8 @@ function report({ name, output, problem, began }) {
   if (counts.failed > 0) failedFiles.push(name);
   const lines = `${output}${problem ?? ''}`.trimEnd().split('\n');
   const showAll = counts.failed > 0 || options.verbose;
-  for (const line of lines) if (showAll || line.startsWith('skipped: ')) console.log(`     ${line}`);
+  if (showAll) for (const line of lines) console.log(`     ${line}`);
+  for (const [, reason] of output.matchAll(SKIP)) skips.set(reason, (skips.get(reason) ?? 0) + 1);
 }
 
 function summarize({ passed, failed, skipped }) {

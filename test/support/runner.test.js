@@ -43,3 +43,13 @@ test('a file that blocks is killed at its timeout', async (t) => {
   assert.deepEqual([code, last], [1, '0 passed, 1 failed']);
   assert.match(stdout, /timed out after 100 ms/);
 });
+
+test('tests that are skipped for one reason share one line, whatever their files', async (t) => {
+  const file = suite(`for (const name of ['a (1)', 'b']) test(name, () => {}, { skip: 'no moon (yet)' });`);
+  const { code, stdout } = await runAll(t, {
+    'package.json': { type: 'module' },
+    'one.test.js': file,
+    'two.test.js': file,
+  });
+  assert.deepEqual([code, stdout.match(/.*moon.*/g)], [0, ['Skipped 4: no moon (yet)']]);
+});
