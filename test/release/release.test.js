@@ -1,5 +1,6 @@
-// Holds version 0.1.0 (commit 99fda53). 0.1.0.json lists its names, and program.ts.txt is a program written
-// against it. Neither is edited to make a change pass. A new name, member, command or flag fails nothing here.
+// Holds the releases: 0.1.0.json lists the names of commit 99fda53, 180b6b7.json those of that commit, and
+// program.ts.txt is a program written against the first. None is edited to make a change pass. A new name, member,
+// command or flag fails nothing here.
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -11,18 +12,26 @@ import { tempFolder } from '../support/temp-folder.js';
 
 const read = (name) => readFileSync(join(import.meta.dirname, name), 'utf8');
 const words = (text) => text.match(/\S+/g) ?? [];
-const { entries, commands } = JSON.parse(read('0.1.0.json'));
+const releases = ['0.1.0.json', '180b6b7.json'].map((name) => JSON.parse(read(name)));
+const entries = releases.flatMap((release) => Object.entries(release.entries));
+const commands = releases.flatMap((release) => Object.entries(release.commands));
 
-/** Returns a module that compiles only if the entry point declares every recorded name and member. */
-function namesModule(entry, { values, types, members }) {
+/**
+ * Returns a module that compiles only if the entry point declares every recorded name and member. A type is recorded
+ * with `any` for each argument that it needs, and a member of a member as `outer.inner`.
+ */
+function namesModule(entry, { values, constants = '', types, members }) {
+  const memberOf = (type, key) => `NonNullable<${type}>['${key}']`;
+  const typeOf = (name) => name.replace(/^(typeof )?/, '$1released.');
   return [
-    `import { ${words(values).join(', ')} } from '${entry}';`,
-    `import type * as released from '${entry}';`,
-    ...words(values).map((name) => `void ${name};`),
-    ...words(types).map((name) => `type Has${name} = released.${name};`),
-    ...Object.entries(members).flatMap(([name, list]) =>
-      words(list).map((member) => `type Has${name}_${member} = released.${name}['${member}'];`),
-    ),
+    `import * as released from '${entry}';`,
+    ...words(`${values} ${constants}`).map((name) => `void released.${name};`),
+    ...[
+      ...words(types).map(typeOf),
+      ...Object.entries(members).flatMap(([name, list]) =>
+        words(list).map((path) => path.split('.').reduce(memberOf, typeOf(name))),
+      ),
+    ].map((type, index) => `type Has${index} = ${type};`),
   ].join('\n');
 }
 
@@ -33,10 +42,11 @@ async function compile(...args) {
 
 test('every released entry point still exports its functions and classes', async () => {
   const missing = [];
-  for (const [entry, { values }] of Object.entries(entries)) {
+  for (const [entry, { values, constants = '' }] of entries) {
     const exported = await import(entry);
     for (const name of words(values))
       if (typeof exported[name] !== 'function') missing.push(`${name} of ${entry}`);
+    for (const name of words(constants)) if (!(name in exported)) missing.push(`${name} of ${entry}`);
   }
   assert.deepEqual(missing, []);
   assert.equal(
@@ -49,8 +59,8 @@ test(
   'every released type and member is still declared, and a program written against the release compiles',
   async (t) => {
     const sources = { 'program.ts': read('program.ts.txt') };
-    for (const [entry, record] of Object.entries(entries))
-      sources[`${entry.replace('/', '-')}.ts`] = namesModule(entry, record);
+    for (const [index, [entry, record]] of entries.entries())
+      sources[`${index}-${entry.replace('/', '-')}.ts`] = namesModule(entry, record);
     const compilerOptions = {
       strict: true,
       noEmit: true,
@@ -77,8 +87,10 @@ test(
 test('every released command still takes its flags, each with or without a value as before', async (t) => {
   const home = tempFolder(t);
   const options = { cwd: home, env: { HOME: home, USERPROFILE: home, WAKELOOP_HOME: home }, timeout: 25_000 };
+  const helps = {};
   const lacking = async ([command, flags]) => {
-    const { code, stdout } = await runNode([repoPath(manifest.bin.wakeloop), command, '--help'], options);
+    helps[command] ??= runNode([repoPath(manifest.bin.wakeloop), command, '--help'], options);
+    const { code, stdout } = await helps[command];
     if (code !== 0) return [command];
     // The word that stands for a flag's value may change, and a flag may gain a short form.
     const shape = (flag) => flag.replace(/(--\S+) \S+$/, '$1 VALUE');
@@ -89,5 +101,5 @@ test('every released command still takes its flags, each with or without a value
       .filter((flag) => !offered.some((each) => each.endsWith(shape(flag))))
       .map((flag) => `${command} ${flag}`);
   };
-  assert.deepEqual((await Promise.all(Object.entries(commands).map(lacking))).flat(), []);
+  assert.deepEqual((await Promise.all(commands.map(lacking))).flat(), []);
 });
