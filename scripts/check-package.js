@@ -7,6 +7,7 @@ import { tmpdir } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { parseArgs } from 'node:util';
+import { checkLoaded, checkSize } from './check-weight.js';
 import { manifest, root, tsc } from './paths.js';
 
 const STEP_TIMEOUT = 300_000;
@@ -99,11 +100,16 @@ function checkInstall(name, source, env) {
   const project = join(scratch, `from ${name}`);
   for (const [file, text] of Object.entries(PROJECT)) fs.writeFileSync(place(project, file), text);
   const companions = ['zod', '@types/node'].map((each) => `${each}@${manifest.devDependencies[each]}`);
-  install([source, ...companions], { cwd: project, env });
-  console.log(`ok   ${name}: installs with no compiler`);
+  install([source], { cwd: project, env });
+  console.log(`ok   ${name}: installs with no compiler, in ${checkSize(project)}`);
+  install(companions, { cwd: project, env });
 
   const bin = join(project, 'node_modules/.bin/wakeloop');
-  checkServes(bin, [], { cwd: project, env });
+  const coverage = join(scratch, `loaded from ${name}`);
+  checkServes(bin, [], { cwd: project, env: { ...env, NODE_V8_COVERAGE: coverage } });
+  console.log(
+    `ok   ${name}: serving stdio imports no newer dependency, only ${checkLoaded(project, coverage)}`,
+  );
   checkServes(bin, ['--root', project], { cwd: scratch, env });
   console.log(`ok   ${name}: the bin serves mcp.config.ts, also with --root`);
 
@@ -194,7 +200,13 @@ function withoutCompiler() {
     assert.ok(found, `This check needs ${tool} on the PATH.`);
     fs.symlinkSync(found, join(scratch, 'bin', tool));
   }
-  return { ...process.env, PATH: join(scratch, 'bin'), CC: undefined, CXX: undefined };
+  return {
+    ...process.env,
+    PATH: join(scratch, 'bin'),
+    WAKELOOP_HOME: join(scratch, 'wakeloop home'),
+    CC: undefined,
+    CXX: undefined,
+  };
 }
 
 function place(folder, file) {
