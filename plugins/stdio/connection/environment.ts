@@ -47,11 +47,11 @@ export function environmentOf(
  */
 function withNode(searchPath: string): string {
   const { existsSync } = process.getBuiltinModule('node:fs');
-  const { basename, dirname, join } = process.getBuiltinModule('node:path');
-  const hasNode = searchPath.split(':').some((folder) => existsSync(join(folder, 'node')));
-  return hasNode || basename(process.execPath) !== 'node'
+  const paths = process.getBuiltinModule('node:path');
+  const hasNode = searchPath.split(':').some((folder) => existsSync(paths.join(folder, 'node')));
+  return hasNode || paths.basename(process.execPath) !== 'node'
     ? searchPath
-    : `${searchPath}:${dirname(process.execPath)}`;
+    : `${searchPath}:${paths.dirname(process.execPath)}`;
 }
 
 /** The variables that a layer sets. */
