@@ -1,7 +1,7 @@
 // PAGE=loop node scripts/test.js docs/pages runs the pages whose path has "loop" in it.
 import assert from 'node:assert/strict';
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
-import { dirname } from 'node:path';
+import { dirname, join } from 'node:path';
 import { examplesIn, runExamples } from '../support/doc-examples.js';
 import { repoPath } from '../support/repo-path.js';
 import { test } from '../support/suite.js';
@@ -23,6 +23,26 @@ test('every relative link leads to a file', () => {
     [...read(page).matchAll(/\]\((?![a-z]+:)([^\s#)]+)/g)]
       .filter(([, target]) => !existsSync(repoPath(dirname(page), target)))
       .map(([, target]) => `${page} → ${target}`),
+  );
+  assert.deepEqual(broken, []);
+});
+
+test('every link to a heading finds that heading', () => {
+  const anchorsOf = (page) =>
+    [
+      ...read(page)
+        .replace(/^```[^]*?^```/gm, '')
+        .matchAll(/^#+ (.*)/gm),
+    ].map(([, heading]) =>
+      heading
+        .toLowerCase()
+        .replace(/[^\w -]/g, '')
+        .replaceAll(' ', '-'),
+    );
+  const broken = pages.flatMap((page) =>
+    [...read(page).matchAll(/\]\((?![a-z]+:)([^\s#)]+\.md)?#([^)]+)\)/g)]
+      .filter(([, file, anchor]) => !anchorsOf(file ? join(dirname(page), file) : page).includes(anchor))
+      .map(([link]) => `${page} → ${link}`),
   );
   assert.deepEqual(broken, []);
 });
