@@ -220,8 +220,8 @@ export class Keeper {
       const cause = excerpt(messageOf(error), this.redact, 1000);
       if (error instanceof DamagedLogin) throw this.#denied('has a stored login that cannot be used', cause);
       if (error instanceof OAuthError && error.kind === 'refused')
-        throw this.#denied('could not be logged in to', cause);
-      throw denied('could not be logged in to', cause);
+        throw this.#denied('asked for a login, which failed', cause);
+      throw denied('asked for a login, which failed', cause);
     }
   }
 
