@@ -1,4 +1,4 @@
 // Logs in to servers and keeps their tokens. It is loaded on use.
 export { OAuthError } from './flow/index.ts';
 export { logIn, loginOf, logOut } from './tokens/commands.ts';
-export { Keeper, type KeeperHost } from './tokens/keeper.ts';
+export { Keeper } from './tokens/keeper.ts';

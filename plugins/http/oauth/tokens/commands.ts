@@ -16,7 +16,6 @@ export interface LoginSummary {
   readonly id: string;
   readonly scopes: string[];
   readonly expiresAt?: number;
-  readonly canRefresh: boolean;
 }
 
 /** Logs in and replaces what is stored. It does not wait for a login that is open elsewhere, which ends with this one. */
@@ -29,13 +28,13 @@ export async function logIn(
   if (store.settings.grant) {
     const get = async (): Promise<Grant> =>
       grantToClient(store, (await store.readOrEmpty()).grant, challenge, options.scopes);
-    return summaryOf(await store.locked(get, options.signal), store);
+    return summaryOf(await store.locked(get, options.signal));
   }
   const release = await store.tryLoginLock();
   try {
     const grant = await askConsent(store, await store.readOrEmpty(), { ...options, challenge });
     await replaceLogin(store, grant);
-    return summaryOf(grant, store);
+    return summaryOf(grant);
   } finally {
     await release?.();
   }
@@ -73,12 +72,11 @@ export async function logOut(
 export async function loginOf(entry: Entry): Promise<LoginSummary | undefined> {
   const store = new LoginStore(entry);
   const { grant } = await store.read();
-  return grant && summaryOf(grant, store);
+  return grant && summaryOf(grant);
 }
 
-function summaryOf({ id, tokens }: Grant, { settings }: LoginStore): LoginSummary {
-  const canRefresh = tokens.refreshToken !== undefined || settings.grant !== undefined;
-  return { id, scopes: tokens.scopes, expiresAt: tokens.expiresAt, canRefresh };
+function summaryOf({ id, tokens }: Grant): LoginSummary {
+  return { id, scopes: tokens.scopes, expiresAt: tokens.expiresAt };
 }
 
 /** Asks the server with no token, since only its refusal may say where its metadata is. Discovery reports a failure. */
