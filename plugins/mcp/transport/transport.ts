@@ -24,9 +24,9 @@ export interface SendContext {
   readonly fromHandler?: boolean;
   /** For a handler's error response, the error itself, of which the message has only the JSON. */
   readonly error?: Error;
-  /** Headers to send with the message, on a transport that has headers. */
+  /** @deprecated Wakeloop never sets this, and none of its transports reads it. */
   readonly headers?: Readonly<Record<string, string>>;
-  /** Aborts when the sender no longer wants the answer. */
+  /** @deprecated Wakeloop never sets this. It withdraws a request with `notifications/cancelled`. */
   readonly signal?: AbortSignal;
 }
 
