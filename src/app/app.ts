@@ -1,6 +1,7 @@
 import type { Writable } from 'node:stream';
 import type { StandardSchemaV1 } from '@standard-schema/spec';
 import {
+  builtin,
   ConfigError,
   defaultLogger,
   ExplainedError,
@@ -24,8 +25,8 @@ import type { ImpliedValue, OptionDefinition, OptionValues, SketchDefinition } f
 import { claimStdout } from './stdout-guard.ts';
 import { isFile, readEnvFile } from './text-file.ts';
 
-const { existsSync } = process.getBuiltinModule('node:fs');
-const paths = process.getBuiltinModule('node:path');
+const { existsSync } = builtin('node:fs');
+const paths = builtin('node:path');
 
 /** The options of `new App()`. */
 export interface AppOptions {

@@ -1,7 +1,7 @@
-import { messageOf, quote, unknownName, UsageError } from '../base/index.ts';
+import { builtin, messageOf, quote, unknownName, UsageError } from '../base/index.ts';
 import type { ImpliedValue, OptionDefinition, OptionValues, SketchDefinition } from './sketch.ts';
 
-const { parseArgs } = process.getBuiltinModule('node:util');
+const { parseArgs } = builtin('node:util');
 
 type Options = Readonly<Record<string, OptionDefinition>>;
 

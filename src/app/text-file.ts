@@ -1,6 +1,6 @@
-import { codeOf, ConfigError, messageOf } from '../base/index.ts';
+import { builtin, codeOf, ConfigError, messageOf } from '../base/index.ts';
 
-const fs = process.getBuiltinModule('node:fs');
+const fs = builtin('node:fs');
 
 const MAX_BYTES = 64 * 2 ** 20;
 const LINE_END = /\r+\n|\r/g;

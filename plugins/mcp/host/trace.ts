@@ -1,8 +1,8 @@
-import { ConfigError, type Logger, messageOf } from '../../../src/base/index.ts';
+import { builtin, ConfigError, type Logger, messageOf } from '../../../src/base/index.ts';
 import type { Message } from '../protocol/index.ts';
 import { type SendContext, serializeJsonRpc, type Transport } from '../transport/index.ts';
 
-const fs = process.getBuiltinModule('node:fs');
+const fs = builtin('node:fs');
 
 const FORMAT_VERSION = 1;
 

@@ -1,4 +1,4 @@
-import { fieldsOf } from '../../../src/base/index.ts';
+import { builtin, fieldsOf } from '../../../src/base/index.ts';
 
 /** How many values of one `auth` are compared. An object past that is equal only to itself. */
 const MAX_VALUES = 10_000;
@@ -32,7 +32,7 @@ function nameOf(identity: unknown): string {
   if (typeof identity === 'string') return identity;
   if (typeof identity === 'number' || typeof identity === 'bigint') return String(identity);
   // The data may hold a token, and a caller's name may be logged.
-  const hash = process.getBuiltinModule('node:crypto').createHash('sha256');
+  const hash = builtin('node:crypto').createHash('sha256');
   return hash.update(describe(identity, [], { left: MAX_VALUES })).digest('base64url');
 }
 
@@ -98,7 +98,7 @@ function isOpen(prototype: object | null): boolean {
 }
 
 function isProxy(value: object): boolean {
-  return process.getBuiltinModule('node:util').types.isProxy(value);
+  return builtin('node:util').types.isProxy(value);
 }
 
 /** An accessor may read state that is kept elsewhere, and to call it could have effects. */

@@ -1,10 +1,10 @@
-import { ConfigError, ExplainedError, messageOf, stackOf } from '../../base/index.ts';
+import { builtin, ConfigError, ExplainedError, messageOf, stackOf } from '../../base/index.ts';
 import { defaultExport, howToInstall, importFile } from '../import-file.ts';
 import { isFile, readTextFile } from '../text-file.ts';
 import { anObject, type Layer } from './settings.ts';
 import { check } from './values.ts';
 
-const paths = process.getBuiltinModule('node:path');
+const paths = builtin('node:path');
 
 const EXTENSIONS = ['ts', 'mts', 'js', 'mjs', 'json'];
 

@@ -1,8 +1,8 @@
 // What wakeloop keeps for a user: where it lies, and how it is read and written.
-import { codeOf, ConfigError, type Fields, isRecord, messageOf, MIB } from '../../base/index.ts';
+import { builtin, codeOf, ConfigError, type Fields, isRecord, messageOf, MIB } from '../../base/index.ts';
 
-const fs = process.getBuiltinModule('node:fs');
-const paths = process.getBuiltinModule('node:path');
+const fs = builtin('node:fs');
+const paths = builtin('node:path');
 
 const MAX_BYTES = 64 * MIB;
 

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { inspect } from 'node:util';
 import { StdioConnection } from 'wakeloop/stdio';
 import { environmentOf } from '../../../dist/plugins/stdio/connection/environment.js';
-import { maskWords } from '../../../dist/src/base/written-secrets.js';
+import { maskWords } from '../../../dist/src/base/secrets/written-secrets.js';
 import { runNode, startNode } from '../../support/child.js';
 import { host, recordingLogger } from '../../support/host.js';
 import { repoPath } from '../../support/repo-path.js';

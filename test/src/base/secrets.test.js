@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
-import { Secrets } from '../../../dist/src/base/secrets.js';
+import { Secrets } from '../../../dist/src/base/secrets/secrets.js';
 import { test } from '../../support/suite.js';
 
 test('a secret is hidden as it is, in JSON and in a URL, but a short value or PATH is not', () => {

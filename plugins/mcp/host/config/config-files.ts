@@ -7,11 +7,11 @@ import {
   readConfigFile,
   readTextFile,
 } from '../../../../src/app/index.ts';
-import { fieldsOf, isRecord, quote } from '../../../../src/base/index.ts';
+import { builtin, fieldsOf, isRecord, quote } from '../../../../src/base/index.ts';
 import type { ForeignEntry } from './foreign/foreign-entry.ts';
 import type { Scope } from './variables.ts';
 
-const paths = process.getBuiltinModule('node:path');
+const paths = builtin('node:path');
 
 /** What a file says. */
 export interface ConfigFile {

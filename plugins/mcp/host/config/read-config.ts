@@ -1,11 +1,11 @@
 import { type App, isFile, matching, text } from '../../../../src/app/index.ts';
-import { type Fields, isRecord, isStrings, quote } from '../../../../src/base/index.ts';
+import { builtin, type Fields, isRecord, isStrings, quote } from '../../../../src/base/index.ts';
 import { type Entry, readEntry, withType } from '../../client/index.ts';
 import { sealingKey } from '../../server/index.ts';
 import { type ConfigFile, entryIn, type FilePlace, findFiles, readFiles, whereFrom } from './config-files.ts';
 import { expandEntry } from './variables.ts';
 
-const paths = process.getBuiltinModule('node:path');
+const paths = builtin('node:path');
 
 export type ServeEntry = string | (() => unknown) | Fields;
 

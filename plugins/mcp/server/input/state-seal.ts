@@ -1,5 +1,5 @@
 import type { Kind } from '../../../../src/app/index.ts';
-import { type Fields, isRecord } from '../../../../src/base/index.ts';
+import { builtin, type Fields, isRecord } from '../../../../src/base/index.ts';
 import type { McpRequest } from '../../protocol/index.ts';
 
 export interface RequestState {
@@ -39,10 +39,10 @@ export class StateSeal {
   }
 
   close(state: RequestState, binding: string): string {
-    const { createCipheriv, randomBytes } = process.getBuiltinModule('node:crypto');
+    const { createCipheriv, randomBytes } = builtin('node:crypto');
     const iv = randomBytes(IV_BYTES);
     const cipher = createCipheriv(CIPHER, this.#key, iv).setAAD(canonical(binding));
-    const body = Buffer.concat([cipher.update(JSON.stringify(state)), cipher.final()]);
+    const body = Buffer.concat([cipher.update(JSON.stringify(state), 'utf8'), cipher.final()]);
     return Buffer.concat([iv, cipher.getAuthTag(), body]).toString('base64url');
   }
 
@@ -52,8 +52,7 @@ export class StateSeal {
     // Decoding skips stray characters, so a changed text could give the same bytes.
     if (bytes.toString('base64url') !== sealed) return undefined;
     try {
-      const decipher = process
-        .getBuiltinModule('node:crypto')
+      const decipher = builtin('node:crypto')
         .createDecipheriv(CIPHER, this.#key, bytes.subarray(0, IV_BYTES), { authTagLength: TAG_BYTES })
         .setAAD(canonical(binding))
         .setAuthTag(bytes.subarray(IV_BYTES, IV_BYTES + TAG_BYTES));
@@ -67,7 +66,7 @@ export class StateSeal {
   }
 
   get #key(): Buffer {
-    const { hkdfSync, randomBytes } = process.getBuiltinModule('node:crypto');
+    const { hkdfSync, randomBytes } = builtin('node:crypto');
     return (this.#derived ??= Buffer.from(
       hkdfSync('sha256', this.#secret ?? randomBytes(32), '', 'wakeloop requestState 1', 32),
     ));

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
-import { Secrets } from '../../../../dist/src/base/secrets.js';
+import { Secrets } from '../../../../dist/src/base/secrets/secrets.js';
 import { StderrLog } from '../../../../dist/plugins/stdio/connection/stderr-log.js';
 import { test } from '../../../support/suite.js';
 import { tempFolder } from '../../../support/temp-folder.js';

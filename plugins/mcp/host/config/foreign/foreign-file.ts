@@ -1,5 +1,6 @@
 import { anObject, check, type Layer } from '../../../../../src/app/index.ts';
 import {
+  builtin,
   ConfigError,
   type Fields,
   fieldsOf,
@@ -13,7 +14,7 @@ import { clientOf, type ForeignClient } from './clients.ts';
 import { type ForeignEntry, translateEntry } from './foreign-entry.ts';
 import { isComment, refuseNearMisses } from './near-misses.ts';
 
-const paths = process.getBuiltinModule('node:path');
+const paths = builtin('node:path');
 
 export interface ForeignFile {
   /** The file, translated into wakeloop's keys. An invalid entry is empty here. */

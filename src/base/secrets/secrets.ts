@@ -1,4 +1,4 @@
-import { printable } from './printable.ts';
+import { printable } from '../printable.ts';
 import { writtenSecrets } from './written-secrets.ts';
 
 /** Returns `text` with its secrets hidden. */
