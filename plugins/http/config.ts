@@ -167,6 +167,8 @@ export interface HttpSettings extends HttpConfig {
   readonly sessionTimeout: number;
   /** Set when `token` came out `undefined` and nothing else checks callers. */
   isLocalOnly?: boolean;
+  /** Set where a request can share nothing with another, so that there are no sessions. */
+  isIsolated?: boolean;
 }
 
 export function readHttpSettings(settings: Settings): HttpSettings {

@@ -34,7 +34,8 @@ export const systemClock: Clock = {
   },
   after(ms, run, options) {
     const timeout = setTimeout(run, Math.min(Math.ceil(ms), LONGEST_DELAY));
-    if (options?.keepAlive === false) timeout.unref();
+    // On workerd a timer may be a number.
+    if (options?.keepAlive === false && typeof timeout === 'object') timeout.unref();
     return { cancel: () => clearTimeout(timeout) };
   },
 };

@@ -10,10 +10,13 @@ import { checkToken, type Visitor, visitorFromHooks, visitorWith } from './crede
 import { Endpoint } from './endpoint.ts';
 import { allowsOrigin, checkHost, isWellKnown, preflight, withCors } from './host-and-origin.ts';
 import type { HttpServerTransport } from './http-server-transport.ts';
-import { Refusal } from './refusal.ts';
+import { notStarted, Refusal } from './refusal.ts';
 
 /** A part of the way. It calls `respond`, now or later, or else throws or rejects. */
 type Step = (request: Inbound, respond: Respond, overrides?: Overrides) => void | Promise<void>;
+
+/** Returns nothing once the server has started. Until then it returns a promise, which rejects with a `Refusal` if it does not. */
+type Gate = () => Promise<void> | undefined;
 
 /**
  * Starts serving `servable`. `started` settles as its setups do. A request that `isForDocument` goes to middleware
@@ -24,17 +27,34 @@ export function coreOn(
   servable: Servable,
   settings: HttpSettings,
   options: DispatcherOptions,
-  isForDocument = (request: Inbound): boolean => isWellKnown(request, 'oauth-'),
+  isForDocument?: (request: Inbound) => boolean,
 ): { core: Core; started: Promise<void> } {
   const { loop = new Loop(), logger = defaultLogger } = options;
-  const { middleware, authenticate, identify } = settings;
   const endpoint = new Endpoint(servable, transport, loop, settings, logger);
   const started = dispatch(servable, transport, { ...options, loop });
   let hasStarted = false;
   const settled = started.then(() => void (hasStarted = true), ignore);
+  const waitForStart = async (): Promise<void> => {
+    await settled;
+    if (!hasStarted) throw notStarted();
+  };
+  const gate: Gate = () => (hasStarted ? undefined : waitForStart());
+  return { core: coreBefore(endpoint, gate, settings, logger, isForDocument), started };
+}
+
+/** Returns the way to `endpoint`. */
+export function coreBefore(
+  endpoint: Pick<Endpoint, 'answer'>,
+  gate: Gate,
+  settings: HttpSettings,
+  logger: Logger,
+  isForDocument = (request: Inbound): boolean => isWellKnown(request, 'oauth-'),
+): Core {
+  const { middleware, authenticate, identify } = settings;
 
   const serve: Step = (request, respond, overrides) => {
-    if (!hasStarted) return serveOnceStarted(request, respond, overrides);
+    const starting = gate();
+    if (starting) return starting.then(() => serve(request, respond, overrides));
     checkToken(request, settings);
     const { auth, onError } = overrides ?? {};
     const answer = (inbound: Inbound, { auth: found, caller }: Visitor): Promise<void> =>
@@ -48,11 +68,6 @@ export function coreOn(
     return visitorFromHooks(shown, settings, auth, logger).then((visitor) =>
       visitor instanceof Response ? respond(visitor) : answer(new WebInbound(shown), visitor),
     );
-  };
-  const serveOnceStarted: Step = async (request, respond, overrides) => {
-    await settled;
-    if (!hasStarted) throw new Refusal(503, 'The server did not start. Its log says why.');
-    return serve(request, respond, overrides);
   };
 
   const ctx = { logger };
@@ -80,7 +95,7 @@ export function coreOn(
   };
   const routeOrRefuse = answering(logger, route);
 
-  const core = answering(logger, (request, respond) => {
+  return answering(logger, (request, respond) => {
     checkHost(request, settings);
     const origin = request.headers.get('origin');
     if (origin === null) return route(request, respond);
@@ -95,7 +110,6 @@ export function coreOn(
       ? respondToPage(preflight(request))
       : routeOrRefuse(request, respondToPage);
   });
-  return { core, started };
 }
 
 const notFound: Step = () => {

@@ -15,6 +15,9 @@ import { Refusal } from './refusal.ts';
 import { accepts, Reply } from './reply.ts';
 import { type HttpSession, Sessions } from './sessions.ts';
 
+/** What the specification has a server assume if neither a session nor a header names the revision. */
+const UNNAMED_REVISION = '2025-03-26';
+
 /** Finds the peer that each HTTP request stands for: a legacy session, or a new one for a modern request. */
 export class Endpoint {
   readonly #servable: Servable;
@@ -51,6 +54,10 @@ export class Endpoint {
 
   async #getOrDelete(request: Inbound, visitor: Visitor, respond: Respond): Promise<void> {
     const { method, headers } = request;
+    if (this.#settings.isIsolated)
+      throw new Refusal(405, 'This MCP endpoint keeps no sessions. Use POST.', {
+        headers: { allow: 'POST' },
+      });
     if ((method !== 'GET' && method !== 'DELETE') || headers.get(HEADER.sessionId) === null) {
       const message = 'This is an MCP endpoint. Use POST; GET and DELETE need an Mcp-Session-Id.';
       throw new Refusal(405, message, { headers: { allow: 'POST' } });
@@ -82,9 +89,22 @@ export class Endpoint {
     if (body.messages.some((message) => claimsModern(message, request)))
       return this.#modern(request, body, visitor, respond);
     const [first] = body.messages;
-    if (body.isBatch || first?.method !== 'initialize' || !isRequest(first))
-      return this.#legacy(request, body, visitor, respond);
-    return this.#initialize(request, body, visitor, respond);
+    const isHandshake = !body.isBatch && first?.method === 'initialize' && isRequest(first);
+    if (this.#settings.isIsolated) return this.#sessionless(request, body, visitor, respond, isHandshake);
+    if (isHandshake) return this.#initialize(request, body, visitor, respond);
+    return this.#legacy(request, body, visitor, respond);
+  }
+
+  /** Serves a legacy POST as a session of its own, which ends with the reply. */
+  #sessionless(request: Inbound, body: Body, visitor: Visitor, respond: Respond, isHandshake: boolean): void {
+    const revision = isHandshake ? undefined : (legacyRevisionOf(request) ?? UNNAMED_REVISION);
+    const peer = this.#transport.join('legacy');
+    if (revision) this.#transport.shakeHands(peer, revision, visitor);
+    const reply = new Reply(request, respond, this.#account, () => {
+      body.release();
+      this.#transport.forget(peer);
+    });
+    if (reply.isOpen) this.#deliver(peer, body, reply, visitor);
   }
 
   /**
@@ -175,17 +195,21 @@ export class Endpoint {
     });
   }
 
-  #sessionOf({ headers }: Inbound, visitor: Visitor): HttpSession {
-    const requested = headers.get(HEADER.protocolVersion);
-    if (requested !== null && !isLegacyRevision(requested)) {
-      const message = `Revision ${quote(requested)} is not supported in a session. Send the one that initialize gave.`;
-      throw new Refusal(
-        400,
-        new RpcError(ErrorCode.unsupportedVersion, message, { supported: REVISIONS, requested }),
-      );
-    }
-    return this.#sessions.require(headers.get(HEADER.sessionId), visitor.caller);
+  #sessionOf(request: Inbound, visitor: Visitor): HttpSession {
+    legacyRevisionOf(request);
+    return this.#sessions.require(request.headers.get(HEADER.sessionId), visitor.caller);
   }
+}
+
+/** Returns the revision that the header names, if any. It throws a `Refusal` if that is no legacy one. */
+function legacyRevisionOf({ headers }: Inbound): string | null {
+  const requested = headers.get(HEADER.protocolVersion);
+  if (requested === null || isLegacyRevision(requested)) return requested;
+  const message = `Revision ${quote(requested)} is not supported in a session. Send the one that initialize gave.`;
+  throw new Refusal(
+    400,
+    new RpcError(ErrorCode.unsupportedVersion, message, { supported: REVISIONS, requested }),
+  );
 }
 
 /**

@@ -1,13 +1,15 @@
 import { Settings } from '../../../src/app/index.ts';
 import { defaultLogger, messageOf } from '../../../src/base/index.ts';
+import { Loop } from '../../../src/loop/index.ts';
 import type { ServeOptions } from '../../mcp/index.ts';
 import { checkServable, sealingKey } from '../../mcp/internal.ts';
 import type { Servable } from '../../mcp/plugin.ts';
 import { type HttpConfig, readHttpSettings } from '../config.ts';
 import { fetchHandler } from './adapters/fetch-handler.ts';
-import { coreOn } from './core.ts';
+import { coreBefore, coreOn } from './core.ts';
 import { guardUnsetToken } from './credentials.ts';
 import { HttpServerTransport } from './http-server-transport.ts';
+import { IsolatedEndpoint, isolatesRequests } from './adapters/isolated-endpoint.ts';
 
 /** The options of `createHttpHandler()`: the keys of `http.config.ts`, and `stateKey`, `logger` and `loop`. */
 export interface HttpHandlerOptions extends HttpConfig, ServeOptions {
@@ -37,6 +39,9 @@ export interface HttpHandler {
  * Returns a handler that serves `server` over Streamable HTTP, in every revision, at whatever path it is
  * mounted. A request for OAuth's documents, `/.well-known/oauth-*`, goes only to `middleware`.
  *
+ * On Cloudflare Workers each request is served alone: there are no sessions and no subscriptions, the setups run at
+ * the first request, and a handler that asks the client is run again with the answer.
+ *
  * @throws {TypeError} If `server` is not a server.
  * @throws {ConfigError} If an option is unknown or invalid.
  * @example
@@ -45,15 +50,20 @@ export interface HttpHandler {
  */
 export function createHttpHandler(server: Servable, options: HttpHandlerOptions = {}): HttpHandler {
   checkServable('createHttpHandler()', server);
-  const { loop, logger, ...values } = options;
+  const { loop = new Loop(), logger = defaultLogger, ...values } = options;
   const given = { source: 'createHttpHandler()', values };
   const { stateKey, ...settings } = new Settings([given]).read((all) => ({
     ...readHttpSettings(all),
     stateKey: all.get('stateKey', sealingKey),
   }));
-  const guarded = guardUnsetToken(settings, given, logger ?? defaultLogger);
+  const guarded = guardUnsetToken(settings, given, logger);
+  if (isolatesRequests()) {
+    const endpoint = new IsolatedEndpoint(server, guarded, { loop, logger, stateKey });
+    const handler = fetchHandler(coreBefore(endpoint, () => endpoint.gate(), guarded, logger));
+    return Object.assign(handler, { ready: () => endpoint.ready(), close: () => endpoint.close() });
+  }
   const transport = new HttpServerTransport(logger);
   const { core, started } = coreOn(transport, server, guarded, { loop, logger, stateKey });
-  started.catch((error: unknown) => (logger ?? defaultLogger).error(messageOf(error)));
+  started.catch((error: unknown) => logger.error(messageOf(error)));
   return Object.assign(fetchHandler(core), { ready: () => started, close: () => transport.close() });
 }

@@ -53,6 +53,14 @@ export class HttpServerTransport extends BaseTransport {
     });
   }
 
+  /** Makes the handshake in the name of a legacy client that made its own in another request. The response goes nowhere. */
+  shakeHands(peer: Peer, protocolVersion: string, { auth, caller }: Visitor): void {
+    const params = { protocolVersion, capabilities: {}, clientInfo: { name: 'unknown', version: 'unknown' } };
+    const origin = { peer, auth, caller };
+    this.emit('message', { jsonrpc: '2.0', id: 'wakeloop-handshake', method: 'initialize', params }, origin);
+    this.emit('message', { jsonrpc: '2.0', method: 'notifications/initialized' }, origin);
+  }
+
   /** Emits `error` for input from `peer` that was not a valid message. */
   fault(peer: Peer, error: Error): void {
     if (this.#peers.has(peer)) this.emit('error', error, { peer });

@@ -22,3 +22,8 @@ export class Refusal extends Error {
     );
   }
 }
+
+/** The reason for a failed setup is kept from clients, since it may hold a secret. */
+export function notStarted(): Refusal {
+  return new Refusal(503, 'The server did not start. Its log says why.');
+}

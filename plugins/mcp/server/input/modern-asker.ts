@@ -12,6 +12,7 @@ import type { Service } from '../service.ts';
 import { type Asker, IncomingCall, type Question } from '../session/incoming-call.ts';
 import { IncomingContext } from '../session/incoming-context.ts';
 import { requestOf, type Round } from '../session/round.ts';
+import { cannotReplay, willReplay } from './question-limits.ts';
 import { bindingOf } from './state-seal.ts';
 
 type Answers = Map<string, Fields>;
@@ -127,9 +128,14 @@ export class ModernAsker implements Asker {
     for (const { method, params } of this.#open.values()) this.#call.requireCapability(method, params);
     const replayable = isRepeatable(round.method, () => service.tool(String(round.params.name)));
     const answers = replayable ? [...this.#given] : undefined;
-    const requestState = round.channel.host.waiting.hold(this, round, this.#binding, answers, service.limits);
+    const { waiting, isIsolated } = round.channel.host;
+    if (isIsolated && !replayable) throw cannotReplay();
+    const requestState = isIsolated
+      ? waiting.sealForReplay(this.#binding, answers, service.limits)
+      : waiting.hold(this, round, this.#binding, answers, service.limits);
     const requests = [...this.#open].map(([key, { method, params }]) => [key, { method, params }]);
     round.reply({ resultType: 'input_required', inputRequests: Object.fromEntries(requests), requestState });
+    if (isIsolated) this.abort(willReplay());
   }
 }
 

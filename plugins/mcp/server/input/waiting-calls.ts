@@ -55,6 +55,14 @@ export class WaitingCalls {
     return sealed;
   }
 
+  /** Returns a `requestState` that claims no call, so that the retry runs the handler again. */
+  sealForReplay(binding: string, answers: RequestState['answers'], limits: QuestionLimits): string {
+    return this.#seal.close(
+      { holder: '', ticket: 0, expires: Date.now() + limits.questionTimeout, answers },
+      binding,
+    );
+  }
+
   /** Returns the call that the state claims, only once. If it returns no call, another process sealed the state. */
   claim(sealed: unknown, binding: string): { held?: Held; state: RequestState } {
     const state = this.#seal.open(sealed, binding);

@@ -18,6 +18,8 @@ export interface DispatcherOptions {
   /** How closely a legacy client must follow the handshake. It is `'strict'` if left out. */
   lifecycle?: 'strict' | 'lenient';
   stateKey?: string;
+  /** The transport carries one request and is then dropped. The caller keeps the server set up. */
+  isIsolated?: boolean;
   /** Who every client is, on a transport that has no `authenticate`. */
   auth?: unknown;
   notifications?: ReadonlyMap<string, NotificationHandler>;
@@ -45,10 +47,11 @@ export class Dispatcher {
       waiting: new WaitingCalls(loop, options.stateKey),
       isLines: !transport.perRequest,
       isLenient: options.lifecycle === 'lenient',
+      isIsolated: options.isIsolated ?? false,
       onState: options.onState ?? ignore,
       send: (message, context) => sendIfTaken(transport, message, context),
     };
-    this.started = Promise.resolve(servable.setUp?.(this.#host));
+    this.started = Promise.resolve(options.isIsolated ? undefined : servable.setUp?.(this.#host));
     this.started.catch(ignore);
   }
 

@@ -20,7 +20,7 @@ import {
   shapeProgress,
   shapeQuestion,
 } from '../../protocol/index.ts';
-import { handlerReturned } from '../input/question-limits.ts';
+import { handlerReturned, noSession } from '../input/question-limits.ts';
 import type { Round } from './round.ts';
 
 export interface Question {
@@ -169,6 +169,7 @@ export class IncomingCall {
   /** Throws unless the client of the latest round can take this question. */
   requireCapability(method: string, params: Fields): void {
     const { revision, capabilities } = this.#round.terms;
+    if (revision !== MODERN && this.#round.channel.host.isIsolated) throw noSession();
     if (!isQuestionMethod(method)) {
       if (revision !== MODERN) return;
       throw new ExplainedError(`A client of revision ${MODERN} cannot be asked ${quote(method)}.`);

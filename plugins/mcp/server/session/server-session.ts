@@ -177,7 +177,7 @@ export class ServerSession implements PeerSession, ServedPeer {
         if (revision !== MODERN) throw methodNotFound(round.method);
         return {
           supportedVersions: [MODERN],
-          capabilities,
+          capabilities: this.#subscriptions.offered(capabilities),
           instructions,
           _meta: { [META.serverInfo]: info },
         };
@@ -197,7 +197,12 @@ export class ServerSession implements PeerSession, ServedPeer {
         this.#lifecycle.initialize(round.params);
         return this.#greet(round, ({ capabilities, info: serverInfo, instructions, revision }) => {
           this.#lifecycle.follow(revision);
-          return { protocolVersion: this.#lifecycle.revision, capabilities, serverInfo, instructions };
+          return {
+            protocolVersion: this.#lifecycle.revision,
+            capabilities: this.#subscriptions.offered(capabilities),
+            serverInfo,
+            instructions,
+          };
         });
       case 'ping':
         return round.reply({});

@@ -6,7 +6,15 @@ import {
   isRecord,
   isStrings,
 } from '../../../../src/base/index.ts';
-import { ErrorCode, LIST_KINDS, type ListKind, META, orElse, RpcError } from '../../protocol/index.ts';
+import {
+  type Capabilities,
+  ErrorCode,
+  LIST_KINDS,
+  type ListKind,
+  META,
+  orElse,
+  RpcError,
+} from '../../protocol/index.ts';
 import { textAt } from '../params.ts';
 import type { Service } from '../service.ts';
 import type { Channel } from './channel.ts';
@@ -69,20 +77,30 @@ class Interest {
 export class ServerSubscriptions {
   readonly #service: Service;
   readonly #legacy: Interest;
+  readonly #isIsolated: boolean;
   /** Each open `subscriptions/listen`, as the function that ends it gracefully. */
   readonly #streams = new Set<() => void>();
 
   constructor(service: Service, channel: Channel) {
     this.#service = service;
+    this.#isIsolated = channel.host.isIsolated;
     this.#legacy = new Interest(service, (method, params) => channel.notify(method, params));
+  }
+
+  /** Returns `capabilities` without the promise of changes, if this peer cannot be told of any. */
+  offered(capabilities: Capabilities): Capabilities {
+    if (!this.#isIsolated) return capabilities;
+    const lists = LIST_KINDS.filter((list) => capabilities[list]).map((list) => [list, {}]);
+    return { ...capabilities, ...Object.fromEntries(lists) };
   }
 
   /** A legacy client is told of every list's changes without asking. */
   announceLists(): void {
-    this.#legacy.start((list) => this.#canChange(list));
+    if (!this.#isIsolated) this.#legacy.start((list) => this.#canChange(list));
   }
 
   subscribe(params: Fields, ctx: IncomingContext): Awaitable<Fields> {
+    if (this.#isIsolated) throw noSubscriptions();
     return andThen(this.#legacy.add(textAt(params, 'uri'), ctx), () => ({}));
   }
 
@@ -93,6 +111,7 @@ export class ServerSubscriptions {
 
   /** A resource that cannot be subscribed to, or that middleware refuses, is left out of the acknowledgement. */
   listen(round: Round): void {
+    if (this.#isIsolated) throw noSubscriptions();
     const filter = round.params.notifications;
     if (!isRecord(filter)) throw invalid('"notifications" must be an object.');
     const { resourceSubscriptions = [] } = filter;
@@ -143,6 +162,12 @@ export class ServerSubscriptions {
   #canChange(list: ListKind): boolean {
     return Boolean(this.#service.capabilities[list]?.listChanged);
   }
+}
+
+function noSubscriptions(): RpcError {
+  const message =
+    'This server has no subscriptions, since its runtime keeps requests apart. Ask again to see a change.';
+  return new RpcError(ErrorCode.methodNotFound, message);
 }
 
 function invalid(message: string): RpcError {

@@ -20,6 +20,8 @@ export interface Host {
   readonly isLines: boolean;
   /** Whether a legacy client may skip or repeat steps of the handshake. */
   readonly isLenient: boolean;
+  /** Whether nothing outlives a request, so that no call can wait for an answer and no change can be announced. */
+  readonly isIsolated: boolean;
   onState(state: SessionState): void;
   /** Drops what the transport no longer takes, and throws only if the message has no JSON form. */
   send(message: Message, context: SendContext): void;
