@@ -7,12 +7,12 @@ import { ExplainedError } from './errors.ts';
 export const builtin: NodeJS.Process['getBuiltinModule'] = (id: string) =>
   globalThis.process?.getBuiltinModule?.(id) ?? lacking(id);
 
-function lacking(id: string) {
+function lacking(id: string): object {
   const fail = (): never => {
     throw new ExplainedError(
       `This needs ${id} from process.getBuiltinModule(), which this runtime lacks. ` +
         'On Cloudflare Workers, set the flag nodejs_compat and a compatibility date of 2026-03-17 or later.',
     );
   };
-  return new Proxy(Object.create(null), { get: () => fail });
+  return new Proxy({}, { get: () => fail });
 }

@@ -119,7 +119,7 @@ test('on workerd a setup that fails, or does not end, gets each request a 503', 
   );
   const { handler, legacy } = onWorkerd(t, slow, { loop: new Loop({ clock }) });
   const waiting = legacy('ping');
-  await clock.advance(30_000);
+  clock.advance(30_000);
   assert.match(await (await waiting).text(), /setups have not ended after 30 s/);
   end();
   await handler.ready();
