@@ -1,4 +1,4 @@
-import type { App } from '../../src/app/index.ts';
+import { type App, restartFlags } from '../../src/app/index.ts';
 import type { Entry } from '../mcp/index.ts';
 import { bareEntry } from '../mcp/internal.ts';
 
@@ -17,7 +17,7 @@ export function servedEntry(app: App, name: string): Entry {
     ...bareEntry(name),
     type: 'stdio',
     command: process.execPath,
-    args: [...process.execArgv, ...process.argv.slice(1, 2), 'mcp:cli', ...rest],
+    args: [...restartFlags(), ...process.argv.slice(1, 2), 'mcp:cli', ...rest],
     cwd: process.cwd(),
     inheritEnv: true,
   };

@@ -25,10 +25,11 @@ export {
 export { defaultExport, howToInstall, importFile, runLoader } from './import-file.ts';
 export { importPeer } from './import-peer.ts';
 export type { Provider } from './providers.ts';
-export { releaseMemory } from './release-memory.ts';
+export { releaseMemory } from './runtime/release-memory.ts';
+export { restartFlags } from './runtime/runtime-flags.ts';
 export type { ImpliedValue, OptionDefinition, Sketch, SketchContext, SketchDefinition } from './sketch.ts';
 export { claimStdout } from './stdout-guard.ts';
-export { outliveStrayErrors } from './stray-errors.ts';
+export { outliveStrayErrors } from './runtime/stray-errors.ts';
 export { encodingOf, isFile, parseText, readBytes, readEnvFile, readTextFile } from './text-file.ts';
 export { watchFiles } from './watch-files.ts';
 export {

@@ -2,6 +2,26 @@ import type { Writable } from 'node:stream';
 import { ignore, writeStderr } from '../base/index.ts';
 import { keepFromChildren } from './child-guard.ts';
 
+/** The methods of a console that may print on stdout, and those that share a count, a timer or an indent with them. */
+const PRINTING = [
+  'clear',
+  'count',
+  'countReset',
+  'debug',
+  'dir',
+  'dirxml',
+  'group',
+  'groupCollapsed',
+  'groupEnd',
+  'info',
+  'log',
+  'table',
+  'time',
+  'timeEnd',
+  'timeLog',
+  'trace',
+] as const;
+
 let claimed: Writable | undefined;
 
 /**
@@ -26,8 +46,18 @@ export function claimStdout(): Writable {
     divert(...args);
     return stdout;
   };
+  if (process.versions.bun || process.versions.deno) divertConsole();
   keepFromChildren('stdout');
   return (claimed = stream);
+}
+
+/** The consoles of Bun and Deno write to the descriptor itself. They get the methods of one that writes to the streams. */
+function divertConsole(): void {
+  const { Console } = process.getBuiltinModule('node:console');
+  const diverted = new Console(process.stdout, process.stderr);
+  for (const name of PRINTING) Reflect.set(console, name, diverted[name].bind(diverted));
+  // Only Bun has this method.
+  if ('write' in console) console.write = (...chunks: unknown[]) => chunks.forEach((chunk) => divert(chunk));
 }
 
 function divert(...args: unknown[]): true {

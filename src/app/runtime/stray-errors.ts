@@ -1,4 +1,4 @@
-import { stackOf, writeStderr } from '../base/index.ts';
+import { stackOf, writeStderr } from '../../base/index.ts';
 
 /**
  * Logs uncaught errors and unhandled rejections, and keeps the process running. Otherwise one handler's stray

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
-import { runNode } from '../../support/child.js';
-import { test } from '../../support/suite.js';
+import { runNode } from '../../../support/child.js';
+import { test } from '../../../support/suite.js';
 
-const FACE = new URL('../../../dist/src/app/index.js', import.meta.url).href;
+const FACE = new URL('../../../../dist/src/app/index.js', import.meta.url).href;
 const run = (script, ...flags) =>
   runNode([...flags, '--input-type=module', '-e', `import { releaseMemory } from '${FACE}';\n${script}`]);
 
