@@ -1,6 +1,7 @@
 // A program that serves one tool with the official SDK 2.x, in either era.
+import { McpServer } from '@modelcontextprotocol/server';
+import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import { z } from 'zod';
-import { McpServer, serveStdio } from './sdk2.js';
 
 console.error('The SDK 2 server is running.');
 serveStdio(() => {

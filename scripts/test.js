@@ -2,6 +2,7 @@
 // Runs each test file in a process of its own, on the Node that runs this script. It does not compile.
 import { spawn } from 'node:child_process';
 import { readdirSync } from 'node:fs';
+import { availableParallelism } from 'node:os';
 import { join, relative, sep } from 'node:path';
 import { parseArgs } from 'node:util';
 import { root } from './paths.js';
@@ -17,7 +18,19 @@ const SLOW = [
   'test/plugins/stdio/server/load.test.js',
   'test/plugins/stdio/server/unruly.test.js',
 ];
-const FILES_AT_ONCE = 2;
+/** These files take longest. They start first, so that no core is idle while the last file ends. */
+const LONGEST = [
+  'test/docs/pages.test.js',
+  'test/peers/relay-transcripts.test.js',
+  'test/plugins/http/oauth/tokens/keeper.test.js',
+  'test/plugins/gateway/relay.test.js',
+  'test/plugins/gateway/crossing.test.js',
+  'test/peers/follow-tasks.test.js',
+  'test/plugins/http/server/replies.test.js',
+  'test/src/app/import-file.test.js',
+];
+/** A file spends part of its time waiting, so one more than there are cores keeps them all at work. */
+const FILES_AT_ONCE = Math.min(availableParallelism() + 1, 4);
 /** A file that takes this many seconds has its time shown. */
 const LONG = 10;
 const MAX_OUTPUT = 2 ** 20;
@@ -44,9 +57,10 @@ const all = readdirSync(options.folder, { recursive: true })
 const matches = (file, filter) =>
   relative(root, file).replaceAll(sep, '/').includes(filter.replace(/^\.\//, '')) || file === filter;
 const isChosen = (file) => (SLOW.some((part) => matches(file, part)) ? !options.quick : !options.slow);
-const queue = all.filter((file) =>
-  filters.length === 0 ? isChosen(file) : filters.some((filter) => matches(file, filter)),
-);
+const isLong = (file) => LONGEST.some((part) => matches(file, part));
+const queue = all
+  .filter((file) => (filters.length === 0 ? isChosen(file) : filters.some((filter) => matches(file, filter))))
+  .toSorted((one, other) => isLong(other) - isLong(one));
 const total = { passed: 0, failed: 0, skipped: 0 };
 const failedFiles = [];
 /** How many tests were skipped for each reason. `--verbose` names them. */

@@ -1,4 +1,3 @@
-import { z } from '../../peers/schemas.js';
 import * as sdk1 from '../../peers/sdk1.js';
 import * as sdk2 from '../../peers/sdk2.js';
 import { repoPath } from '../support/repo-path.js';
@@ -6,6 +5,7 @@ import { answering, checkFeatures } from './features.js';
 import { traceFile } from './our-client.js';
 import { LAST_LEGACY, MODERN, tracedTest } from './schema-check.js';
 
+const { z } = sdk1;
 const CLIENTS = [
   ['1.x', sdk1, LAST_LEGACY, {}],
   ['2.x', sdk2, LAST_LEGACY, {}],

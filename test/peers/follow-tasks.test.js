@@ -7,6 +7,7 @@ import { host, recordingLogger, textOf } from '../support/host.js';
 import { repoPath } from '../support/repo-path.js';
 import { test } from '../support/suite.js';
 import { tempFolder } from '../support/temp-folder.js';
+import { until } from '../support/until.js';
 
 const node = (...args) => ({ command: process.execPath, args });
 const jobs = node(repoPath('peers/sdk-task-server.js'));
@@ -45,7 +46,7 @@ test('a task of the official SDK is followed, and cancelled when it times out', 
   const client = await clientOf(t, jobs);
   assert.equal(textOf(await client.callTool('job', { ends: true })), 'built');
   await assert.rejects(client.callTool('job', { ends: false }, { timeout: '1s' }), { code: 'TIMEOUT' });
-  while (textOf(await client.callTool('states')) === 'completed,working');
+  await until(async () => textOf(await client.callTool('states')) !== 'completed,working');
   assert.equal(textOf(await client.callTool('states')), 'completed,cancelled');
 });
 

@@ -40,8 +40,11 @@ export async function host(
 export function scripted(t, quirks = {}) {
   const folder = tempFolder(t);
   const file = join(folder, 'journal');
-  const journal = () =>
-    existsSync(file) ? jsonLines(readFileSync(file, 'utf8').replace(/[^\n]*$/, '')) : [];
+  const journal = () => {
+    const text = existsSync(file) ? readFileSync(file, 'utf8') : '';
+    // The server may be in the middle of writing the last line.
+    return jsonLines(text.slice(0, text.lastIndexOf('\n') + 1));
+  };
   const args = [repoPath('fixtures/servers/scripted.js'), JSON.stringify({ ...quirks, journal: file })];
   return {
     entry: { command: process.execPath, args },

@@ -1,5 +1,5 @@
 import { subscribe, unsubscribe } from 'node:diagnostics_channel';
-import { liveProcesses } from './processes.js';
+import { liveProcesses, processIds } from './processes.js';
 import { turns, until } from './until.js';
 
 const SETTLING_TIME = Number(process.env.TEST_SETTLING_MS ?? 3000);
@@ -22,12 +22,12 @@ export function watchForLeaks() {
   const children = [];
   const onSpawn = (message) => children.push(message.process);
   subscribe('child_process', onSpawn);
-  const oldPids = new Set(liveProcesses().map(({ pid }) => pid));
+  const oldPids = new Set(processIds());
   const oldResources = process.getActiveResourcesInfo();
   const oldListeners = new Map(process.eventNames().map((event) => [event, process.listeners(event)]));
 
   function newProcesses() {
-    const candidates = liveProcesses().filter(({ pid }) => !oldPids.has(pid));
+    const candidates = liveProcesses(oldPids);
     const leaders = new Set(children.flatMap(({ pid }) => pid ?? []));
     const ours = new Set(
       candidates.filter(

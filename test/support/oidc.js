@@ -6,6 +6,17 @@ import { Provider } from '../../peers/oidc.js';
 
 const MACHINE = { clientId: 'machine', clientSecret: 'the-secret-of-the-machine' };
 
+const keys = [];
+const keysTaken = new WeakMap();
+
+/** Each issuer of one test has a key of its own. The next test gets the same keys, since an RSA key is slow to make. */
+function nextKey(t) {
+  const index = keysTaken.get(t) ?? 0;
+  keysTaken.set(t, index + 1);
+  keys[index] ??= generateKeyPairSync('rsa', { modulusLength: 2048 }).privateKey.export({ format: 'jwk' });
+  return { ...keys[index] };
+}
+
 /**
  * Starts oidc-provider on loopback until the test ends. It has dynamic registration, resource indicators, JWT access
  * tokens, refresh, revocation and client credentials. `accessTokenTtl` is in seconds, or a function that returns them.
@@ -22,7 +33,6 @@ export async function oidc(t, options = {}) {
   await once(server.listen(0, '127.0.0.1'), 'listening');
   t.after(() => new Promise((resolve) => server.close(resolve).closeAllConnections()));
   const issuer = `http://127.0.0.1:${server.address().port}`;
-  const { privateKey } = generateKeyPairSync('rsa', { modulusLength: 2048 });
   const machine = {
     client_id: MACHINE.clientId,
     client_secret: MACHINE.clientSecret,
@@ -32,7 +42,7 @@ export async function oidc(t, options = {}) {
   };
   const provider = new Provider(issuer, {
     clients: [machine, ...clients],
-    jwks: { keys: [privateKey.export({ format: 'jwk' })] },
+    jwks: { keys: [nextKey(t)] },
     cookies: { keys: [randomUUID()] },
     scopes: ['openid', 'offline_access', ...scopes],
     findAccount: (_ctx, accountId) => ({ accountId, claims: () => ({ sub: accountId }) }),

@@ -13,13 +13,20 @@ export function isAlive(pid) {
   }
 }
 
-/** Every live process as `{ pid, parent, group, session, name }`. Only Linux gives `session`; Windows, nothing. */
-export function liveProcesses() {
+/**
+ * Every live process whose id is not in `except`, as `{ pid, parent, group, session, name }`. Only Linux gives
+ * `session`; Windows, nothing.
+ */
+export function liveProcesses(except = new Set()) {
   if (process.platform === 'win32') return [];
-  if (process.platform !== 'linux') return fromPs();
-  return readdirSync('/proc')
-    .filter((name) => /^\d+$/.test(name))
-    .flatMap((name) => fromProc(Number(name)));
+  if (process.platform !== 'linux') return fromPs().filter(({ pid }) => !except.has(pid));
+  return processIds().flatMap((pid) => (except.has(pid) ? [] : fromProc(pid)));
+}
+
+/** The ids that are in use. On Linux this reads one folder, where `liveProcesses` reads a file for each process. */
+export function processIds() {
+  if (process.platform !== 'linux') return liveProcesses().map(({ pid }) => pid);
+  return readdirSync('/proc').map(Number).filter(Number.isInteger);
 }
 
 function fromProc(pid) {

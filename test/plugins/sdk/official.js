@@ -7,8 +7,9 @@ const url = (path) => pathToFileURL(repoPath(path)).href;
 export function official(version, source = 'export default build(sdk);') {
   const stdio = url('peers/node_modules/@modelcontextprotocol/server/dist/stdio.mjs');
   const files = {
-    'server.js': `import * as sdk from '${url(`peers/sdk${version}.js`)}';
-      import { build } from '${url('fixtures/official/servers.js')}'; ${source}`,
+    'server.js': `import { loadSdk${version} } from '${url('peers/sdk-servers.js')}';
+      import { build } from '${url('fixtures/official/servers.js')}';
+      const sdk = await loadSdk${version}(); ${source}`,
     'node_modules/@modelcontextprotocol/server/package.json': { exports: { './stdio': './stdio.mjs' } },
     'node_modules/@modelcontextprotocol/server/stdio.mjs': `export * from '${stdio}';`,
   };

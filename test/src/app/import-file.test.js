@@ -30,22 +30,24 @@ const PROJECTS = {
   },
 };
 
-function show(t, node, files) {
-  const ROOT = tempFolder(t, files, { link: ['wakeloop'] });
+const projectOf = (t, files) => tempFolder(t, files, { link: ['wakeloop'] });
+
+function show(node, ROOT) {
   // Coverage from another V8 has other ranges, and spoils the merge.
   const env = node === process.execPath ? { ROOT } : { ROOT, NODE_V8_COVERAGE: '' };
   return run(node, [repoPath('fixtures/app/host.js'), 'config'], { env });
 }
 
-for (const [name, node] of Object.entries({
-  'this Node': process.execPath,
-  'Node 22': node22,
-  'Node 24': node24,
-})) {
-  for (const [project, files] of Object.entries(PROJECTS)) {
+const NODES = Object.entries({ 'this Node': process.execPath, 'Node 22': node22, 'Node 24': node24 });
+
+// The Nodes share each project, since a load from jiti's cache is far quicker. They take turns to meet an empty cache.
+for (const [index, [project, files]] of Object.entries(PROJECTS).entries()) {
+  const root = projectOf({ after: (remove) => process.on('exit', remove) }, files);
+  for (const turn of NODES.keys()) {
+    const [name, node] = NODES[(index + turn) % NODES.length];
     test(`on ${name}, TypeScript config in ${project} shares the host's copy of wakeloop`, async (t) => {
       if (!existsSync(node)) t.skip(`${name} is not installed`);
-      assert.deepEqual(await show(t, node, files), { code: 0, signal: null, stdout: 'true\n', stderr: '' });
+      assert.deepEqual(await show(node, root), { code: 0, signal: null, stdout: 'true\n', stderr: '' });
     });
   }
 }
@@ -57,7 +59,7 @@ test('a .mjs config that imports a .ts file is pointed to the path form', async 
     'show.ts': SAME_APP,
     'demo.config.mjs': `export default await import('./show.ts');`,
   };
-  const { code, stderr } = await show(t, process.execPath, files);
+  const { code, stderr } = await show(process.execPath, projectOf(t, files));
   assert.equal(code, 1);
   assert.match(
     stderr,
@@ -68,7 +70,7 @@ test('a .mjs config that imports a .ts file is pointed to the path form', async 
 test('a TypeScript config that throws has run once', async (t) => {
   if (!existsSync(node24)) t.skip('Node 24 is not installed');
   const files = { ...ESM, 'demo.config.ts': `console.log('ran'); throw new Error('oops');` };
-  const { code, stdout, stderr } = await show(t, node24, files);
+  const { code, stdout, stderr } = await show(node24, projectOf(t, files));
   assert.deepEqual([code, stdout], [1, 'ran\n']);
   assert.match(stderr, /Error: oops/);
 });

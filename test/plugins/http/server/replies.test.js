@@ -59,7 +59,7 @@ test(
     }
     assert.equal((await fetch(modernRequest(url, 'tools/call', { name: 'whoami' }))).status, 200);
     assert.deepEqual([held.length, /must wait/.test(logs.warn.join())], [2, true]);
-    for (const index of [0, 1, 2]) (await until(() => held[index])).finish('');
+    for (const index of [0, 1, 2]) (await until(() => held[index], { timeout: 60_000 })).finish('');
     assert.deepEqual(
       (await Promise.all(calls)).map(({ status }) => status),
       [200, 200, 200],
