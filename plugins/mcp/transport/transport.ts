@@ -24,9 +24,15 @@ export interface SendContext {
   readonly fromHandler?: boolean;
   /** For a handler's error response, the error itself, of which the message has only the JSON. */
   readonly error?: Error;
-  /** @deprecated Wakeloop never sets this, and none of its transports reads it. */
+  /**
+   * Headers to send with the message.
+   * @deprecated Wakeloop never sets this, and none of its transports reads it.
+   */
   readonly headers?: Readonly<Record<string, string>>;
-  /** @deprecated Wakeloop never sets this. It withdraws a request with `notifications/cancelled`. */
+  /**
+   * Aborts when the sender no longer wants the answer.
+   * @deprecated Wakeloop never sets this. It withdraws a request with `notifications/cancelled`.
+   */
   readonly signal?: AbortSignal;
 }
 
