@@ -24,7 +24,7 @@ import {
 } from '../../mcp/plugin.ts';
 import { valuesOf } from './environment.ts';
 import type { StdioConnectionOptions, StdioLaunch } from './launch.ts';
-export type { PlanSpawn, SpawnPlan, StdioConnectionOptions, StdioLaunch } from './launch.ts';
+export type { StdioConnectionOptions, StdioLaunch } from './launch.ts';
 import type { Owner, ServerProcess } from './server-process.ts';
 import type { Started } from './start-server.ts';
 import { StderrLog } from './stderr-log.ts';
