@@ -10,6 +10,6 @@ export async function openBrowser({ href, protocol, hostname }: URL): Promise<vo
     throw new Error('only https, or http on loopback, is opened');
   const { default: open } = await import('open');
   const name = process.env.BROWSER;
-  // A list of programs, or a command with `%s`, is for xdg-open to read.
-  await open(href, name && !/[:%]/.test(name) ? { app: { name } } : {});
+  // A list of programs, or a command with `%s`, is for xdg-open to read. The colon of a drive makes no list.
+  await open(href, name && !/[:%]/.test(name.replace(/^[a-z]:(?=[\\/])/i, '')) ? { app: { name } } : {});
 }

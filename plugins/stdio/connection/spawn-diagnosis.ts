@@ -2,6 +2,7 @@
 import type { Stats } from 'node:fs';
 import { codeOf, maskWords, messageOf, printable, quote, type Redact } from '../../../src/base/index.ts';
 import type { SpawnPlan } from './launch.ts';
+import { findOnWindows, windowsVariable } from './windows/find-program.ts';
 
 const fs = process.getBuiltinModule('node:fs');
 const path = process.getBuiltinModule('node:path');
@@ -29,8 +30,10 @@ export class SpawnDiagnosis {
   readonly #plan: SpawnPlan;
   readonly #command: string;
   readonly #redact: Redact;
+  readonly #isWindows: boolean;
 
-  constructor(plan: SpawnPlan, redact: Redact) {
+  constructor(plan: SpawnPlan, redact: Redact, platform: NodeJS.Platform = process.platform) {
+    this.#isWindows = platform === 'win32';
     this.#plan = plan;
     this.#command = plan.argv[0] ?? '';
     this.#redact = redact;
@@ -48,14 +51,21 @@ export class SpawnDiagnosis {
     );
   }
 
+  /** On Windows, what is not found is handed to cmd.exe, so the spawn itself would succeed. */
+  beforeSpawn(): string | undefined {
+    return this.#isWindows ? (this.#badFolder() ?? this.#badFile() ?? this.missingInterpreter()) : undefined;
+  }
+
   /** Also explains an exit with 127: under `#!/usr/bin/env x` the spawn works, and then `env` fails. */
   missingInterpreter(): string | undefined {
     const script = this.#locate(this.#command);
     if (script === undefined) return undefined;
     const [first, ...rest] = shebangOf(script);
     if (first === undefined) return undefined;
-    const isEnv = path.basename(first) === 'env' && this.#locate(first) !== undefined;
-    const interpreter = isEnv ? rest.find((word) => !word.startsWith('-') && !word.includes('=')) : first;
+    const isEnv = path.basename(first) === 'env' && (this.#isWindows || this.#locate(first) !== undefined);
+    const named = isEnv ? rest.find((word) => !word.startsWith('-') && !word.includes('=')) : first;
+    // On Windows, cross-spawn reads the line, and looks for the last part of the path.
+    const interpreter = this.#isWindows && named ? path.basename(named.trim()) : named;
     if (interpreter === undefined || this.#locate(interpreter) !== undefined) return undefined;
     const fix = interpreter.endsWith('\r')
       ? 'The script has Windows line ends: save it with LF.'
@@ -75,7 +85,7 @@ export class SpawnDiagnosis {
     const file = this.#locate(this.#command);
     if (file === undefined) return this.#wholeCommandLine() ?? this.#notFound();
     if (statsOf(file)?.isDirectory()) return `${this.#show(file)} is a folder, not a program.`;
-    if (isExecutable(file)) return undefined;
+    if (this.#isWindows || isExecutable(file)) return undefined;
     return `${this.#show(file)} is not executable. Run chmod +x on it, or make its interpreter the command.`;
   }
 
@@ -99,7 +109,7 @@ export class SpawnDiagnosis {
 
   #searched(program: string): string {
     if (hasFolder(program)) return '';
-    const { PATH } = this.#plan.env;
+    const PATH = this.#isWindows ? windowsVariable(this.#plan, 'PATH') : this.#plan.env.PATH;
     const advice = DESKTOP_PATH.test(PATH ?? '')
       ? ` An app that is started from the Dock lacks your shell's PATH: set PATH in the entry's "env".`
       : '';
@@ -108,6 +118,7 @@ export class SpawnDiagnosis {
 
   /** The file that the system would run, or else one that it passed over. */
   #locate(program: string): string | undefined {
+    if (this.#isWindows) return findOnWindows(program, this.#plan);
     const { cwd, env } = this.#plan;
     const folders = hasFolder(program) ? ['.'] : (env.PATH ?? DEFAULT_PATH).split(path.delimiter);
     const files = folders.map((folder) => path.resolve(cwd, folder, program)).filter(statsOf);

@@ -16,11 +16,11 @@ export interface Spawned {
 
 export async function spawnerOfPlatform(): Promise<SpawnTree> {
   if (process.platform !== 'win32') return spawnGroup;
-  const [{ windowsTrees }, crossSpawn] = await Promise.all([
+  const [{ guardedWindowsTrees }, crossSpawn] = await Promise.all([
     import('./windows-tree.ts'),
     import('cross-spawn'),
   ]);
-  return windowsTrees(crossSpawn.default);
+  return guardedWindowsTrees(crossSpawn.default);
 }
 
 /** Rejects with the system's error. */

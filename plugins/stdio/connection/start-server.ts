@@ -11,6 +11,10 @@ import { openTerminal, type Terminal } from './terminal.ts';
 
 /** The code with which `env` and shells say that they found no such program. */
 const NOT_FOUND = 127;
+/** The code with which cmd.exe says so, and the stand-in for a Python that is not installed. */
+const NOT_FOUND_ON_WINDOWS = 9009;
+const MISSING_PROGRAM =
+  'It needs a program that was not found. Install that program, or add its folder to PATH.';
 
 export interface Started extends Spawned {
   explain(exit: Exit): ConnectionError;
@@ -31,6 +35,8 @@ export async function startServer(
     if (launch.pty) terminal = await openTerminal(planning.root);
     signal.throwIfAborted();
     const diagnosis = new SpawnDiagnosis(plan, redact);
+    const flaw = diagnosis.beforeSpawn();
+    if (flaw !== undefined) throw spawnFailure(flaw);
     const spawned = await spawnServer(spawn, plan, terminal).catch((error: unknown) => {
       throw spawnFailure(diagnosis.of(error), withoutArguments(error, redact));
     });
@@ -58,6 +64,7 @@ function withoutArguments(error: unknown, redact: Redact): Error {
 }
 
 function exitError(exit: Exit, diagnosis: SpawnDiagnosis): ConnectionError {
+  if (exit.exitCode === NOT_FOUND_ON_WINDOWS) return spawnFailure(MISSING_PROGRAM, undefined, exit);
   const hint = exit.exitCode === NOT_FOUND ? diagnosis.missingInterpreter() : undefined;
   if (hint !== undefined) return spawnFailure(hint, undefined, exit);
   const what = exit.signal ? `was killed by ${exit.signal}` : `exited with code ${exit.exitCode}`;
