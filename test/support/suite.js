@@ -25,7 +25,8 @@ let failRunningTest;
 /**
  * Declares a test. It fails if it outlasts `timeout`, lets an error go unhandled, or leaves behind a process,
  * timer, server or process listener. `run` is given `t`:
- * - `t.after(fn)` runs `fn` when the test has ended, however it ended, last one first;
+ * - `t.after(fn)` runs `fn` when the test has ended, however it ended, last one first. With `{ last: true }` it runs
+ *   after the others;
  * - `t.skip(reason)` ends the test as skipped, as the option `skip: reason` does before it starts;
  * - `t.signal` aborts when the test has ended.
  */
@@ -64,7 +65,8 @@ async function attempt(run, timeout) {
     clearTimeout(timer);
   }
 
-  await step('The test', () => run({ after: (fn) => void cleanups.push(fn), skip, signal: ended.signal }));
+  const after = (fn, { last = false } = {}) => void (last ? cleanups.unshift(fn) : cleanups.push(fn));
+  await step('The test', () => run({ after, skip, signal: ended.signal }));
   ended.abort();
   while (cleanups.length > 0) await step('A cleanup', cleanups.pop());
   const leaks = await findLeaks();

@@ -125,3 +125,12 @@ test('FORCE_COLOR does not reach children', async (t) => {
   const body = `test('a', () => assert.equal(process.env.FORCE_COLOR, undefined));`;
   assert.equal((await runSuite(t, body, { FORCE_COLOR: '1' })).code, 0);
 });
+
+test('a cleanup that is marked last runs after those that were declared before it', async (t) => {
+  const { code, output } = await runSuite(
+    t,
+    `test('a', (t) => { t.after(() => console.log('stop')); t.after(() => console.log('remove'), { last: true }); });`,
+  );
+  assert.match(output, /stop\nremove\n/);
+  assert.equal(code, 0);
+});

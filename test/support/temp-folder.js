@@ -9,7 +9,8 @@ import { repoPath } from './repo-path.js';
  */
 export function tempFolder(t, files = {}, { link = [] } = {}) {
   const folder = realpathSync(mkdtempSync(join(tmpdir(), 'wakeloop-')));
-  t.after(() => rmSync(folder, { recursive: true, force: true }));
+  // A process that an earlier part of the test set up may write here until its own cleanup has stopped it.
+  t.after(() => rmSync(folder, { recursive: true, force: true }), { last: true });
   const place = (...path) => {
     mkdirSync(dirname(join(folder, ...path)), { recursive: true });
     return join(folder, ...path);
