@@ -5,7 +5,8 @@ import { doctorCommand } from './doctor/command.ts';
 import { shareCommands } from './share/commands.ts';
 import { harnessCommands } from './wrap/commands.ts';
 
-const COMMANDS: readonly SketchDefinition[] = [
+/** It is a function so that a bundler can leave the commands out of a server. It must keep a constant with a spread. */
+const commands = (): SketchDefinition[] => [
   {
     name: 'init',
     summary: 'Write a starter config and server, and print the entry for a harness',
@@ -23,7 +24,7 @@ const COMMANDS: readonly SketchDefinition[] = [
   },
   ...callCommands,
   doctorCommand,
-  ...harnessCommands,
+  ...harnessCommands(),
   ...shareCommands,
   {
     name: 'mcp:login',
@@ -73,7 +74,7 @@ export function cliProvider(): Provider {
           },
         },
       });
-      for (const command of COMMANDS) app.sketch(command);
+      for (const command of commands()) app.sketch(command);
     },
   };
 }

@@ -11,7 +11,7 @@ import * as sdk2 from '../../peers/sdk2.js';
 import { root } from '../paths.js';
 
 /** The earliest date that the docs name. The check also runs at the latest that this workerd knows. */
-const EARLIEST_DATE = '2026-03-17';
+const EARLIEST_DATE = '2025-09-15';
 const RESOURCE = 'https://mcp.example/guarded';
 const INFO = { name: 'check', version: '1.0.0' };
 

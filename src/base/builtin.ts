@@ -11,7 +11,7 @@ function lacking(id: string): object {
   const fail = (): never => {
     throw new ExplainedError(
       `This needs ${id} from process.getBuiltinModule(), which this runtime lacks. ` +
-        'On Cloudflare Workers, set the flag nodejs_compat and a compatibility date of 2026-03-17 or later.',
+        'On Cloudflare Workers, set the flag nodejs_compat and a compatibility date of 2025-09-15 or later.',
     );
   };
   return new Proxy({}, { get: () => fail });

@@ -7,7 +7,7 @@ const DRY_RUN = {
 /** These commands open each file themselves, so that a broken one stops neither them nor the other files. */
 const EDITING = { ownsStdout: true, findsFiles: false } as const;
 
-export const harnessCommands: readonly SketchDefinition[] = [
+export const harnessCommands = (): SketchDefinition[] => [
   {
     name: 'mcp:wrap',
     summary: "Have a harness start its servers through wakeloop, and only when they're used",
