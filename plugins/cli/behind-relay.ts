@@ -11,7 +11,7 @@ export function behindRelay(entry: Entry): { entry: Entry; lostRelay?: string } 
   const at = words.indexOf('mcp:relay');
   const end = words.indexOf('--', at);
   const [command, ...args] = words.slice(end + 1);
-  const isLocal = /^(wakeloop|node(js)?[\d.-]*|npx|pnpm|yarn|bunx?|cmd)(\.\w+)?$/i.test(
+  const isLocal = /^(wakeloop|node(js)?[\d.-]*|npx|pnpm|yarn|bunx?|deno|cmd)(\.\w+)?$/i.test(
     paths.win32.basename(words[0] ?? ''),
   );
   if (at < 1 || end < 0 || command === undefined || !isLocal) return { entry };

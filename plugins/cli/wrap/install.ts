@@ -1,4 +1,4 @@
-import { App, refuseExtra, type Sketch, type SketchContext } from '../../../src/app/index.ts';
+import { App, refuseExtra, restartFlags, type Sketch, type SketchContext } from '../../../src/app/index.ts';
 import { printable, quote, unknownName, UsageError } from '../../../src/base/index.ts';
 import { planInstall, runningLauncher } from '../../harness/index.ts';
 import { ClientManager, mcpProvider } from '../../mcp/index.ts';
@@ -31,7 +31,7 @@ export function install(context: SketchContext): Sketch {
       ...sources.flatMap((file) => ['--config', file]),
     ];
     const rest = name.startsWith('-') ? [...flags, '--', name] : [name, ...flags];
-    const args = [...process.execArgv, script, 'mcp:cli', ...rest];
+    const args = [...restartFlags(), script, 'mcp:cli', ...rest];
     const entry = { name, command: node, args, replaces: options.force === true };
     const job: Job = {
       targets,

@@ -19,7 +19,7 @@ export function wrap(context: SketchContext): Sketch {
     const patterns = isStrings(share) ? share : undefined;
     const asked: string[] = [];
     const notes = [
-      `Wrapped entries run ${commandLine([launcher.node, launcher.script])}`,
+      `Wrapped entries run ${commandLine([launcher.node, ...(launcher.flags ?? []), launcher.script])}`,
       ...launcher.warnings,
     ];
     const isShared =

@@ -1,4 +1,5 @@
 // Chooses the paths of Node and of wakeloop that go into an entry, which must still start next month.
+import { runtimeFlags } from '../../../src/app/index.ts';
 import { ExplainedError, quote } from '../../../src/base/index.ts';
 
 const fs = process.getBuiltinModule('node:fs');
@@ -7,6 +8,8 @@ const paths = process.getBuiltinModule('node:path');
 /** The absolute paths that start a program, whatever the folder and the `PATH`. */
 export interface Launcher {
   readonly node: string;
+  /** The words that Deno, or Node under Yarn's Plug'n'Play, needs before the script. */
+  readonly flags?: readonly string[];
   readonly script: string;
   /** Sentences about what would stop these paths from working. */
   readonly warnings: readonly string[];
@@ -20,6 +23,7 @@ export interface Whereabouts {
   /** The script as it was started, which may be a link. */
   readonly started: string;
   readonly searchPath: string;
+  readonly flags?: readonly string[];
 }
 
 const BIN = 'dist/plugins/cli/bin.js';
@@ -30,8 +34,9 @@ const CACHES: readonly (readonly [place: RegExp, name: string])[] = [
   [/\/(pnpm[^/]*\/dlx|dlx\/[\da-z]{26,})\//, "pnpm dlx's cache"],
   [/\/dlx-\d+\//, 'a temporary folder of yarn dlx or pnpm dlx'],
   [/\/\.?bunx-\d+[-/]/, "bunx's cache"],
-  [/\.zip\/node_modules\//, "an archive in Yarn's cache"],
 ];
+/** An archive in Yarn's cache. It holds one version, and Node reads it only through a project's loaders. */
+const ARCHIVE = /\.zip\/node_modules\//;
 /** A folder that is named for one version, and so goes with it. */
 const VERSIONED = /\d+\.\d+\.\d+|\/\.(pnpm|bun|store)\/wakeloop|^\/snap\/[^/]+\/\d+\//;
 /** Links that last only as long as one shell or one run. */
@@ -64,7 +69,10 @@ export function runningLauncher(): Launcher {
 
 /** Prefers a link with no version in its path, if one leads to the same file today. */
 export function lastingLauncher(where: Whereabouts): Launcher {
-  for (const path of [where.script, where.started, where.node]) {
+  const { flags = [] } = where;
+  if (flags.length === 0 && ARCHIVE.test(slashed(where.script)))
+    throw notInstalled("an archive in Yarn's cache");
+  for (const path of [where.script, where.started, where.node, ...flags]) {
     const cache = CACHES.find(([place]) => place.test(slashed(path)));
     if (cache) throw notInstalled(cache[1]);
   }
@@ -77,12 +85,12 @@ export function lastingLauncher(where: Whereabouts): Launcher {
   const above = foldersAbove(where.script).map((folder) => paths.join(folder, 'node_modules/wakeloop', BIN));
   const script = mostLasting(where.script, [...above, where.started]);
   const warnings = [node, script]
-    .filter((path) => VERSIONED.test(slashed(path)))
+    .filter((path) => [VERSIONED, ARCHIVE].some((kind) => kind.test(slashed(path))))
     .slice(0, 1)
     .map(
       (path) => `${quote(path, 500)} belongs to one version. If you remove that one, run this command again.`,
     );
-  return { node, script, warnings };
+  return { node, flags, script, warnings };
 }
 
 function mostLasting(real: string, links: readonly string[]): string {
@@ -92,7 +100,8 @@ function mostLasting(real: string, links: readonly string[]): string {
 
 function whereabouts(script: string): Whereabouts {
   const node = realPath(process.execPath) ?? process.execPath;
-  return { node, script, started: process.argv[1] ?? script, searchPath: process.env.PATH ?? '' };
+  const started = process.argv[1] ?? script;
+  return { node, script, started, searchPath: process.env.PATH ?? '', flags: runtimeFlags() };
 }
 
 function ownBin(): string | undefined {

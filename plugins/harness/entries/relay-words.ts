@@ -14,19 +14,21 @@ export interface Prefix {
 }
 
 export function relayWords(
-  { node, script }: Launcher,
+  { node, flags = [], script }: Launcher,
   isShared: boolean,
   names: readonly string[],
 ): string[] {
   const variables = names.flatMap((name) => (name.startsWith('-') ? [`--env=${name}`] : ['--env', name]));
-  return [node, script, RELAY, '--lazy', ...(isShared ? ['--shared'] : []), ...variables, '--'];
+  return [node, ...flags, script, RELAY, '--lazy', ...(isShared ? ['--shared'] : []), ...variables, '--'];
 }
 
 /**
  * Returns the prefix that some install of wakeloop put before a command. A relay in any other form, such as one
  * that `npx` or `docker` starts or one with `--watch`, is a person's own and has none.
  */
-export function prefixOf(words: readonly string[]): Prefix | undefined {
+export function prefixOf(all: readonly string[]): Prefix | undefined {
+  const flagCount = countRuntimeFlags(all.slice(1));
+  const words = all.toSpliced(1, flagCount);
   const [node = '', script = '', command] = words;
   const end = words.indexOf('--');
   if (command !== RELAY || end < 0 || end === words.length - 1) return undefined;
@@ -35,10 +37,17 @@ export function prefixOf(words: readonly string[]): Prefix | undefined {
   const options = words.slice(3, end).filter((_word, index) => words[index + 2] !== '--env');
   if (!options.includes('--lazy') || options.some(isWatch)) return undefined;
   return {
-    words: words.slice(0, end + 1),
+    words: all.slice(0, flagCount + end + 1),
     isShared: options.includes('--shared'),
     hasOtherOptions: options.some((option) => !/^--(lazy$|shared$|env(=|$))/.test(option)),
   };
+}
+
+/** Returns how many of the first words are those that `runtimeFlags` returns on some runtime. */
+function countRuntimeFlags([first, second = '', third]: readonly string[]): number {
+  if (first === 'run' && second === '--allow-all') return 2;
+  if (first !== '--require' || !second.endsWith('.pnp.cjs')) return 0;
+  return third === '--experimental-loader' ? 4 : 2;
 }
 
 /** Returns whether the words start a relay in any form, even inside a shell's script. */

@@ -91,7 +91,10 @@ function rewritten(
   prefix: readonly string[],
 ): Decision {
   // The paths of Node and wakeloop are the same for every entry, so they are left out.
-  const detail = commandLine([...prefix.slice(2), ...masked(launch.words.slice(count), fields)]);
+  const detail = commandLine([
+    ...prefix.slice(Math.max(0, prefix.indexOf('mcp:relay'))),
+    ...masked(launch.words.slice(count), fields),
+  ]);
   return { outcome, detail, ...launch.withPrefix(count, prefix) };
 }
 

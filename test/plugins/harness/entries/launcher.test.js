@@ -63,3 +63,15 @@ for (const cache of [
     );
   });
 }
+
+test("an archive in Yarn's cache is kept with the project's loader, and with a warning", () => {
+  const script = `/home/a/.yarn/berry/cache/wakeloop-file-ab.zip/${BIN}`;
+  const where = { node: '/bin/node', script, started: script, searchPath: '' };
+  const { flags, warnings } = lastingLauncher({ ...where, flags: ['--require', '/app/.pnp.cjs'] });
+  assert.deepEqual(flags, ['--require', '/app/.pnp.cjs']);
+  assert.match(warnings.join(), /belongs to one version/);
+  assert.throws(
+    () => lastingLauncher({ ...where, flags: ['--require', '/tmp/xfs-56/dlx-15420/.pnp.cjs'] }),
+    /yarn dlx/,
+  );
+});
