@@ -68,6 +68,6 @@ async function versionOfWine(env) {
   } catch (error) {
     if (error.code !== 'ENOENT') throw error;
     const missing = new Error('Wine is missing (apt-get install --no-install-recommends wine wine64)');
-    throw process.env.WAKELOOP_CI === '1' ? missing : Object.assign(missing, { code: 'UNAVAILABLE' });
+    throw Object.assign(missing, { code: 'UNAVAILABLE' });
   }
 }

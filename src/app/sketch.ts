@@ -47,7 +47,7 @@ export interface OptionDefinition {
   };
 }
 
-/** @internal A value of an option, which the user gave or another option stands for. */
+/** A value of an option, which the user gave or another option stands for. */
 export interface ImpliedValue {
   readonly value: string;
   /** The word on the command line that led to it. It is absent if the user gave the value itself. */

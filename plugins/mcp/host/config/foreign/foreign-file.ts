@@ -86,7 +86,9 @@ function hasNoWrapper(source: string, values: Fields): boolean {
 
 /** Returns what Claude Code keeps for the project in `root`. It writes the real path, with `/` on Windows too. */
 function projectOf({ projects }: Fields, root: string): Fields {
-  const roots = [root, process.getBuiltinModule('node:fs').realpathSync(root)];
+  const { realpathSync } = process.getBuiltinModule('node:fs');
+  // Only the native one corrects the case of letters, on a disk that ignores it.
+  const roots = [root, realpathSync(root), realpathSync.native(root)];
   const isRoot = (path: string): boolean => paths.isAbsolute(path) && roots.includes(paths.resolve(path));
   return fieldsOf(Object.entries(fieldsOf(projects)).find(([path]) => isRoot(path))?.[1]);
 }
