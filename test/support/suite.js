@@ -65,7 +65,7 @@ async function attempt(run, timeout) {
     clearTimeout(timer);
   }
 
-  const after = (fn, { last = false } = {}) => void (last ? cleanups.unshift(fn) : cleanups.push(fn));
+  const after = (fn, { last = false } = {}) => void cleanups.splice(last ? 0 : cleanups.length, 0, fn);
   await step('The test', () => run({ after, skip, signal: ended.signal }));
   ended.abort();
   while (cleanups.length > 0) await step('A cleanup', cleanups.pop());
