@@ -12,7 +12,7 @@ export function statusSketch(context: SketchContext): Sketch {
     const { replies, problems } = await askAll({ request: 'status' }, loop, statusIn);
     for (const problem of problems) writeStderr(`${problem}\n`);
     if (replies.length === 0 && !options.json) {
-      if (problems.length === 0) stdout.write('No server is shared.\n');
+      if (problems.length === 0) stdout.write('No shared server is running.\n');
     } else {
       const memory = await readMemory(replies.map(({ pid }) => pid));
       stdout.write(

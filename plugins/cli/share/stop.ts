@@ -18,7 +18,7 @@ export function stopSketch(context: SketchContext): Sketch {
       stdout.write(`Stopped ${server.pid ?? '-'}: ${printable(server.command, 500)}\n`);
     if (pid !== undefined && stopped.length === 0 && !replies.some((each) => each.pid === pid))
       problems.push(`No shared server has the pid ${pid}. mcp:status shows those that run.`);
-    if (stopped.length === 0 && problems.length === 0) stdout.write('No server is shared.\n');
+    if (stopped.length === 0 && problems.length === 0) stdout.write('No shared server is running.\n');
     for (const problem of problems) writeStderr(`${problem}\n`);
     return problems.length > 0 ? 1 : 0;
   });

@@ -107,7 +107,10 @@ export class ServerRegistry {
       if (typeof entry === 'function') return defaultExport(await runLoader(entry));
       if (typeof entry !== 'string') return entry;
       const path = process.getBuiltinModule('node:path').resolve(this.#root, entry);
-      if (!isFile(path)) throw new ConfigError(`There is no file ${path}.`);
+      if (!isFile(path))
+        throw new ConfigError(
+          `There is no file ${path}. For a module of a package, write () => import('…').`,
+        );
       return defaultExport(await importFile(path));
     } catch (error) {
       const reason = error instanceof ExplainedError ? error.message : stackOf(error);

@@ -98,7 +98,7 @@ test('a value that only a later client takes for a secret is hidden from that cl
 
 test('a server outlives its client, mcp:status shows it with no secret, and mcp:stop ends only what is shared', async (t) => {
   const { client, cli, status, folder, home } = desk(t);
-  assert.equal((await cli('mcp:status')).stdout, 'No server is shared.\n');
+  assert.equal((await cli('mcp:status')).stdout, 'No shared server is running.\n');
   assert.equal(existsSync(home), false);
   const left = await client({ args: [join(folder, 'server.mjs'), '--token', 'a-long-secret', '\u001b[2J'] });
   const [idle, busy] = [await about(left), await about(await client())];

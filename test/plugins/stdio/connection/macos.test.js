@@ -29,7 +29,7 @@ posixTest('with no /proc, a group that answers EPERM as zombies do is not waited
   const kill = process.kill.bind(process);
   replace(t, fs, 'existsSync', (path) => !path.startsWith('/proc') && existsSync(path));
   replace(t, process, 'kill', (target, signal) => {
-    if (target === -connection.pid) throw Object.assign(new Error('kill EPERM'), { code: 'EPERM' });
+    if (target === -Number(connection.pid)) throw Object.assign(new Error('kill EPERM'), { code: 'EPERM' });
     return kill(target, signal);
   });
   const signals = signalsSent(t);
