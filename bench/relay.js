@@ -24,7 +24,7 @@ export function relayScenarios({ folder }, rounds) {
   }
 
   function pairsOf(era, place, words, prefix = '') {
-    const driven = (...args) => ['relay-driver:floor', { ...place, era, tool: `${prefix}echo`, args }];
+    const driven = (...args) => ['floor', { ...place, era, tool: `${prefix}echo`, args }];
     return {
       floor: driven(join(folder, 'relay-floor.js'), prefix, ...server(era)),
       wakeloop: driven(bin, ...words),

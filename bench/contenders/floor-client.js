@@ -10,8 +10,9 @@ const MODERN_META = {
 };
 
 /** Starts a server and greets it. Gives `{ pid, echo(message), close() }`, where `echo` gives the result. */
-export async function open({ args, env, era }) {
+export async function open({ args, env, cwd, era, tool = 'echo' }) {
   const child = spawn(process.execPath, args, {
+    cwd,
     env: { ...process.env, ...env },
     stdio: ['pipe', 'pipe', 'inherit'],
   });
@@ -41,6 +42,7 @@ export async function open({ args, env, era }) {
       const { id, method, result, error } = JSON.parse(line);
       if (error) throw new Error(`${args[0]} answered ${JSON.stringify(error)}`);
       if (method === 'ping') send({ jsonrpc: '2.0', id, result: {} });
+      if (method) continue;
       waiting.get(id)?.(result);
       waiting.delete(id);
     }
@@ -58,7 +60,7 @@ export async function open({ args, env, era }) {
   }
   return {
     pid: child.pid,
-    echo: (message) => request('tools/call', { name: 'echo', arguments: { message }, _meta }),
+    echo: (message) => request('tools/call', { name: tool, arguments: { message }, _meta }),
     close: () => (child.stdin.end(), exited),
   };
 }
