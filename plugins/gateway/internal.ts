@@ -1,2 +1,2 @@
 // What the folders above need of this one and users cannot import. Keep it short.
-export { servedEntry } from './served-entry.ts';
+export { servedEntry, servingWords } from './served-entry.ts';

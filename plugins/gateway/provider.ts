@@ -2,7 +2,7 @@ import type { OptionDefinition, Provider } from '../../src/app/index.ts';
 import { ClientManager } from '../mcp/index.ts';
 import { ServerRegistry } from '../mcp/plugin.ts';
 import { stdioProvider } from '../stdio/index.ts';
-import type { Mail } from '../stdio/internal.ts';
+import { type Mail, WATCH_OPTIONS } from '../stdio/internal.ts';
 
 const pattern = (summary: string): OptionDefinition => ({
   type: 'string',
@@ -60,13 +60,7 @@ export function gatewayProvider(): Provider {
             value: 'NAME',
             summary: 'Name a variable that belongs to the launch. May be repeated',
           },
-          watch: { type: 'boolean', summary: 'Restart the server when its code changes' },
-          'watch-path': {
-            type: 'string',
-            multiple: true,
-            value: 'PATH',
-            summary: 'Watch this file or folder too. May be repeated',
-          },
+          ...WATCH_OPTIONS,
         },
         ownsStdout: true,
         findsFiles: false,

@@ -12,13 +12,17 @@ export function servedEntry(app: App, name: string): Entry {
     ...app.optionValues('config').flatMap((file) => ['--config', paths.resolve(file)]),
     ...app.optionValues('harness').flatMap((harness) => ['--harness', harness]),
   ];
-  const rest = name.startsWith('-') ? [...flags, '--', name] : [name, ...flags];
   return {
     ...bareEntry(name),
     type: 'stdio',
     command: process.execPath,
-    args: [...restartFlags(), ...process.argv.slice(1, 2), 'mcp:cli', ...rest],
+    args: [...restartFlags(), ...process.argv.slice(1, 2), ...servingWords(name, flags)],
     cwd: process.cwd(),
     inheritEnv: true,
   };
+}
+
+/** Returns the words after the script that serve `name` on stdio. A name that looks like an option goes after `--`. */
+export function servingWords(name: string, flags: readonly string[]): string[] {
+  return name.startsWith('-') ? ['mcp:cli', ...flags, '--', name] : ['mcp:cli', name, ...flags];
 }

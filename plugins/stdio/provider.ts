@@ -6,6 +6,17 @@ import { StdioSettings } from './config.ts';
 import { StdioConnection } from './connection/stdio-connection.ts';
 import { type Mail, StdioServerSketch } from './server/stdio-server-sketch.ts';
 
+/** The options of each command that can restart its server on a save. */
+export const WATCH_OPTIONS = {
+  watch: { type: 'boolean', summary: 'Restart the server when its code changes' },
+  'watch-path': {
+    type: 'string',
+    multiple: true,
+    value: 'PATH',
+    summary: 'Watch this file or folder too. May be repeated',
+  },
+} as const;
+
 /**
  * Returns the provider for stdio. It reads `stdio.config.*`, adds the command `mcp:cli`, and lets clients
  * start the entries that have a `command`. It registers `mcpProvider()` too.
@@ -22,16 +33,7 @@ export function stdioProvider(): Provider {
         name: 'mcp:cli',
         usage: '<name>',
         summary: 'Serve a server on stdio',
-        options: {
-          watch: { type: 'boolean', summary: 'Restart the server when its code changes' },
-          'watch-path': {
-            type: 'string',
-            multiple: true,
-            default: [],
-            value: 'PATH',
-            summary: 'Watch this file or folder too. May be repeated',
-          },
-        },
+        options: { ...WATCH_OPTIONS, 'watch-path': { ...WATCH_OPTIONS['watch-path'], default: [] } },
         ownsStdout: true,
         create(context) {
           const servers = app.get(ServerRegistry);

@@ -26,7 +26,7 @@ export { defaultExport, howToInstall, importFile, runLoader } from './import-fil
 export { importPeer } from './import-peer.ts';
 export type { Provider } from './providers.ts';
 export { releaseMemory } from './runtime/release-memory.ts';
-export { restartFlags, runtimeFlags } from './runtime/runtime-flags.ts';
+export { isSingleExecutable, restartFlags, runtimeFlags } from './runtime/runtime-flags.ts';
 export type { ImpliedValue, OptionDefinition, Sketch, SketchContext, SketchDefinition } from './sketch.ts';
 export { claimStdout } from './stdout-guard.ts';
 export { outliveStrayErrors } from './runtime/stray-errors.ts';

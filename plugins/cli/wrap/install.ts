@@ -1,5 +1,6 @@
 import { App, refuseExtra, restartFlags, type Sketch, type SketchContext } from '../../../src/app/index.ts';
 import { printable, quote, unknownName, UsageError } from '../../../src/base/index.ts';
+import { servingWords } from '../../gateway/internal.ts';
 import { planInstall, runningLauncher } from '../../harness/index.ts';
 import { ClientManager, mcpProvider } from '../../mcp/index.ts';
 import { task } from '../task.ts';
@@ -30,8 +31,7 @@ export function install(context: SketchContext): Sketch {
       ...(typeof options.root === 'string' ? ['--root', app.root] : []),
       ...sources.flatMap((file) => ['--config', file]),
     ];
-    const rest = name.startsWith('-') ? [...flags, '--', name] : [name, ...flags];
-    const args = [...restartFlags(), script, 'mcp:cli', ...rest];
+    const args = [...restartFlags(), script, ...servingWords(name, flags)];
     const entry = { name, command: node, args, replaces: options.force === true };
     const job: Job = {
       targets,

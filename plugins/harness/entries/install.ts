@@ -1,11 +1,12 @@
 // Decides what `mcp:install` does to a file.
 import { commandLine, ExplainedError, type Fields, fieldsOf, quote } from '../../../src/base/index.ts';
+import { valueAt } from '../edit/index.ts';
 import type { Harness } from '../places/harness.ts';
 import { launchOf } from './launch.ts';
 import { masked } from './mask.ts';
 import { LeftAlone, type Plan } from './plan.ts';
 import { prefixOf } from './relay-words.ts';
-import { type FoundEntry, type KeyPath, tablesIn, valueAt } from './tables.ts';
+import { type FoundEntry, type KeyPath, tablesIn } from './tables.ts';
 
 export interface InstallOptions {
   readonly name: string;

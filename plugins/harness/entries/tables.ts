@@ -1,5 +1,6 @@
 // Finds the entries of a file, in each place where a harness keeps them.
 import { type Fields, fieldsOf, isRecord, isStrings } from '../../../src/base/index.ts';
+import { valueAt } from '../edit/index.ts';
 
 export type KeyPath = readonly string[];
 
@@ -36,14 +37,6 @@ export function tablesIn(file: string, values: Fields): KeyPath[] {
     else if (isRecord(inner.servers)) tables.push(['mcp', 'servers']);
   }
   return tables.length === 0 && hasNoWrapper(file, values) ? [[]] : tables;
-}
-
-/** Returns the value at `path`. It reads own keys only, since an entry may be named `constructor`. */
-export function valueAt(values: Fields, path: KeyPath): unknown {
-  return path.reduce<unknown>(
-    (holder, key) => (isRecord(holder) && Object.hasOwn(holder, key) ? holder[key] : undefined),
-    values,
-  );
 }
 
 /** Other settings may have a `command` too, so a file that is not named for MCP must hold nothing but entries. */

@@ -1,6 +1,7 @@
 import { spawn } from 'node:child_process';
 import { parse } from 'node:path';
-import { fieldsOf, ignore, messageOf, printable } from '../../../src/base/index.ts';
+import { isSingleExecutable } from '../../../src/app/index.ts';
+import { ignore, messageOf, printable } from '../../../src/base/index.ts';
 import type { Place } from '../place.ts';
 import { program } from './program.ts';
 
@@ -23,8 +24,7 @@ export interface Candidate {
 /** Starts this runtime again, detached, and hands it the program on stdin. */
 export function spawnBackground({ folder, build }: Place): Candidate {
   const { versions, execPath } = process;
-  const isCompiledByDeno = fieldsOf(fieldsOf(Reflect.get(globalThis, 'Deno')).build).standalone === true;
-  if (isCompiledByDeno || process.getBuiltinModule('node:sea')?.isSea())
+  if (isSingleExecutable())
     throw new Error(
       'A single executable cannot start the background process. Remove "shared" from the entry.',
     );

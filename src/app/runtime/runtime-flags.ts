@@ -1,3 +1,4 @@
+import { fieldsOf } from '../../base/index.ts';
 import { isFile } from '../text-file.ts';
 
 /**
@@ -29,4 +30,10 @@ export function restartFlags(): string[] {
   const needed = runtimeFlags();
   const given = process.execArgv;
   return needed.every((word) => given.includes(word)) ? given : [...needed, ...given];
+}
+
+/** Whether Node or Deno has compiled this program into its executable, which then runs no other script. */
+export function isSingleExecutable(): boolean {
+  const isCompiledByDeno = fieldsOf(fieldsOf(Reflect.get(globalThis, 'Deno')).build).standalone === true;
+  return isCompiledByDeno || process.getBuiltinModule('node:sea')?.isSea();
 }

@@ -1,5 +1,6 @@
 import type { Writable } from 'node:stream';
-import { fieldsOf, ignore } from '../../../../src/base/index.ts';
+import { isSingleExecutable } from '../../../../src/app/index.ts';
+import { ignore } from '../../../../src/base/index.ts';
 import { REAPER_SCRIPT } from './reaper-script.ts';
 
 /** The first process of a tree. The times, in milliseconds since 1970, tell it from others that have had its pid. */
@@ -70,8 +71,7 @@ export class WindowsReaper {
   /** Where this runtime cannot be started again, servers run unguarded. */
   #start(): Writable | undefined {
     const { versions, execPath } = process;
-    const isCompiledByDeno = fieldsOf(fieldsOf(Reflect.get(globalThis, 'Deno')).build).standalone === true;
-    if (isCompiledByDeno || process.getBuiltinModule('node:sea')?.isSea()) return undefined;
+    if (isSingleExecutable()) return undefined;
     const { spawn } = process.getBuiltinModule('node:child_process');
     let reaper;
     try {
