@@ -11,6 +11,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import { root } from '../scripts/paths.js';
 import { proportionalMiB, residentMiB, withDescendants } from './processes.js';
+import { median } from './rounds.js';
 import { stage } from './stage.js';
 
 const HOSTS = 5;
@@ -33,7 +34,6 @@ const WAYS = { direct: undefined, wrapped: [], shared: ['--share', '*'] };
 const AIMS = { wrapped: { memory: 0.5, time: 0.2 }, shared: { memory: 0.3, time: 0.2 }, idle: 1.5 };
 
 const rounds = Number(parseArgs({ options: { rounds: { type: 'string', default: '3' } } }).values.rounds);
-const median = (values) => values.toSorted((one, other) => one - other)[values.length >> 1];
 const sum = (values) => values.reduce((total, value) => total + value, 0);
 
 const { folder } = stage();

@@ -2,15 +2,13 @@
 import { spawn } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { once } from 'node:events';
-import { mkdirSync, readFileSync, utimesSync, writeFileSync } from 'node:fs';
+import { mkdirSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pairing, SHARE, SLICE, WARM_UP } from './pairs.js';
-import { canInspect } from './processes.js';
+import { canInspect, peakMiB } from './processes.js';
 import { interleave, mapValues, median, quantile, ratios } from './rounds.js';
 
 const TOKEN = 'bench-token';
-const peakMiB = (pid) => Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))[1]) / 1024;
-
 /** Writes the file that `mcp:login` would have left a minute ago. The server refuses a client that does not use it. */
 function storeLogin(home, url) {
   const key = createHash('sha256')

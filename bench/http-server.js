@@ -1,22 +1,16 @@
 // `mcp:http` against bare node:http. The peers that take a web `Request` are served by @hono/node-server.
 import { randomBytes } from 'node:crypto';
-import { existsSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { root } from '../scripts/paths.js';
 import { pairing, SHARE, SLICE } from './pairs.js';
-import { canInspect } from './processes.js';
+import { canInspect, peakMiB } from './processes.js';
 import { interleave, mapValues, median, quantile, ratios } from './rounds.js';
 
 const DRIVER = 'http-driver:raw';
 /** The length of a JWT with an RS256 signature and a few claims. */
 const TOKEN_LENGTH = 700;
 
-const peakMiB = (pid) => Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))[1]) / 1024;
-
 export function httpServerScenarios({ folder }, rounds) {
   const { connected, rates } = pairing(folder, rounds);
-  const hono = join(folder, 'node_modules/@hono');
-  if (!existsSync(hono)) symlinkSync(join(root, 'peers/node_modules/@hono'), hono, 'junction');
   const bin = join(folder, 'node_modules/wakeloop/dist/plugins/cli/bin.js');
   const ours = (era, token) => [
     DRIVER,

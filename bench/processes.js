@@ -55,3 +55,7 @@ function readIfAlive(file) {
     throw error;
   }
 }
+
+export function peakMiB(pid) {
+  return Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))[1]) / 1024;
+}

@@ -1,16 +1,14 @@
 // The relay and the gateway between the floor's driver and the floor's server, beside a relay with no library.
 import { execFileSync } from 'node:child_process';
-import { mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pairing, SHARE, SLICE } from './pairs.js';
-import { canInspect } from './processes.js';
+import { canInspect, peakMiB } from './processes.js';
 import { interleave, mapValues, median, quantile, ratios } from './rounds.js';
 
 const MIB = 2 ** 20;
 const CROWD = { inFlight: 64, pace: '64 in flight', target: 0.6 };
 const SINGLE = { inFlight: 1, pace: 'one at a time', target: 0.7 };
-
-const peakMiB = (pid) => Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))[1]) / 1024;
 
 export function relayScenarios({ folder }, rounds) {
   const { connected, rates } = pairing(folder, rounds);

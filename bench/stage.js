@@ -5,7 +5,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { manifest, root } from '../scripts/paths.js';
 
-const PEERS = ['@modelcontextprotocol', '@tmcp', '@valibot', 'tmcp', 'valibot', 'zod'];
+const PEERS = ['@hono', '@modelcontextprotocol', '@tmcp', '@valibot', 'tmcp', 'valibot', 'zod'];
 
 const sizeOf = (folder) =>
   fs

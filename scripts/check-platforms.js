@@ -121,7 +121,6 @@ async function esbuild() {
 
 /** A module in platforms/ exports `check`, which resolves to its line. An error with the code `UNAVAILABLE` skips it. */
 async function checkWith(name) {
-  if (!fs.existsSync(join(root, `scripts/platforms/${name}.js`))) throw new Unavailable('it has no check');
   const { check } = await import(`./platforms/${name}.js`);
   const own = fs.mkdtempSync(join(scratch, `${name}-`));
   return check({ project: copyOfNpmProject(name), tarball, scratch: own });
