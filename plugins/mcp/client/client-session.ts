@@ -115,7 +115,7 @@ export class ClientSession implements CallHost {
     this.#owner = owner;
     this.#requestMeta = new RequestMeta(identity);
     this.#attribution = new Attribution(loop);
-    const requests = new ServerRequests(options, this.#forwarders, this.#attribution, warn);
+    const requests = new ServerRequests(this, this.#forwarders, this.#attribution, warn);
     this.#subscriptions = new ClientSubscriptions({
       loop,
       get timeout() {

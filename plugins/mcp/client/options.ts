@@ -8,6 +8,8 @@ import type { Reading } from './requests/reading.ts';
 export interface HandlerContext {
   /** Aborts when the answer is no longer wanted. */
   readonly signal: AbortSignal;
+  /** The name of the entry whose server asks. A client sets it for each of its handlers, so leave it out of `ctx.answer`. */
+  readonly server?: string;
 }
 
 /** The handlers for a server's questions, in either era. Each one that is given declares its capability. */

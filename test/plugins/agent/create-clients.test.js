@@ -40,6 +40,34 @@ test('createClients has every transport, gives its options to all clients, and e
   assert.deepEqual([...first.pids(), ...later.pids()].map(isAlive), [false, false]);
 });
 
+test('a handler that all clients share is told which entry asks, in either era and from middleware', async (t) => {
+  const asking = { command: process.execPath, args: ['asking.mjs'] };
+  const program = `import { createServer } from 'wakeloop/mcp';
+    import { runStdio } from 'wakeloop/stdio';
+    const question = { message: 'Who am I?', schema: { type: 'object', properties: { name: { type: 'string' } } } };
+    const who = async (_, ctx) => (await ctx.elicit(question)).content.name;
+    await runStdio(createServer({ name: 'its-own-name', version: '1' }).tool('who', {}, who));`;
+  const cwd = tempFolder(t, { 'asking.mjs': program }, { link: ['wakeloop'] });
+  const clients = await createClients({
+    mcpServers: {
+      old: { ...asking, cwd, protocol: 'legacy' },
+      new: { ...asking, cwd, protocol: '2026-07-28' },
+    },
+    onElicit: (_, { server }) => ({ action: 'accept', content: { name: server } }),
+    onRoots: ({ server, signal }) => (signal.aborted ? [] : [{ uri: `file:///${server}` }]),
+  });
+  t.after(() => clients.close());
+  const router = clients.router();
+  const answers = await Promise.all(['old__who', 'new__who'].map((name) => router.callTool(name)));
+  assert.deepEqual(answers.map(textOf), ['old', 'new']);
+
+  clients.use('tools/call', async (_request, _next, ctx) => ({
+    content: [{ type: 'text', text: (await ctx.answer('roots/list', {}, ctx)).roots[0].uri }],
+  }));
+  assert.equal(textOf(await clients.client('old').callTool('who')), 'file:///old');
+  await clients.close();
+});
+
 test('createClients reads no file that it was not given', async (t) => {
   const files = {
     '.env': 'FROM_DOT_ENV=1',

@@ -25,11 +25,21 @@ export const HANDLER_NAMES: ReadonlyMap<string, keyof QuestionHandlers> = new Ma
   ['roots/list', 'onRoots'],
 ]);
 
+/** What answering needs of a client. */
+export interface Asked {
+  readonly entry: { readonly name: string };
+  readonly options: ClientOptions;
+}
+
 /**
  * Returns what answers the questions of a call, or those that belong to none. The call's handlers come first, then the
  * client's, and last `fallback`.
  */
-export function answererFor(client: ClientOptions, call: RequestOptions = {}, fallback?: Answerer): Answerer {
+export function answererFor(
+  { entry, options: client }: Asked,
+  call: RequestOptions = {},
+  fallback?: Answerer,
+): Answerer {
   const replacement = call.answer ?? call.onBehalf?.onRequest;
   if (replacement) {
     return async (method, params, context) => {
@@ -47,7 +57,9 @@ export function answererFor(client: ClientOptions, call: RequestOptions = {}, fa
       return own === undefined ? fallback?.(...args) : own;
     },
   };
-  return (method, params, context) => answer(method, params, handlers, context);
+  // Middleware may pass its own `ctx`, whose signal is a getter that a spread leaves out.
+  return (method, params, context) =>
+    answer(method, params, handlers, { ...context, signal: context.signal, server: entry.name });
 }
 
 /** Returns a handler's answer in the newest revision's shape. Both the question and the answer are checked. */

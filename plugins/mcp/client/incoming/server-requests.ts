@@ -12,28 +12,28 @@ import {
 } from '../../protocol/index.ts';
 import type { Origin } from '../../transport/index.ts';
 import type { Link } from '../lifecycle/link.ts';
-import type { ClientOptions, Forwarder } from '../options.ts';
+import type { Forwarder } from '../options.ts';
 import type { OutgoingCall } from '../requests/outgoing-call.ts';
-import { answererFor, HANDLER_NAMES } from './answer.ts';
+import { answererFor, type Asked, HANDLER_NAMES } from './answer.ts';
 import type { Attribution } from './attribution.ts';
 
 const MAX_OPEN = 1000;
 
 /** Answers the requests that a legacy server sends. */
 export class ServerRequests {
-  readonly #options: ClientOptions;
+  readonly #client: Asked;
   readonly #forwarders: readonly Forwarder[];
   readonly #attribution: Attribution;
   readonly #warn: (warning: Error) => void;
   readonly #open = new Map<RequestId, AbortController>();
 
   constructor(
-    options: ClientOptions,
+    client: Asked,
     forwarders: readonly Forwarder[],
     attribution: Attribution,
     warn: (warning: Error) => void,
   ) {
-    this.#options = options;
+    this.#client = client;
     this.#forwarders = forwarders;
     this.#attribution = attribution;
     this.#warn = warn;
@@ -91,14 +91,14 @@ export class ServerRequests {
     const fallback = candidates.every(({ options }) => options.onBehalf)
       ? this.#forwarders[0]?.onRequest
       : undefined;
-    if (!call && !fallback && !this.#options[handler ?? 'onRequest'] && candidates.some(handlerOf)) {
+    if (!call && !fallback && !this.#client.options[handler ?? 'onRequest'] && candidates.some(handlerOf)) {
       throw new RpcError(
         ErrorCode.internal,
         `Several calls are running, and nothing tells which of them ${printable(method)} belongs to.`,
       );
     }
     const through = (carrier: OutgoingCall | undefined): Promise<Fields> =>
-      answererFor(this.#options, carrier?.options, fallback)(method, params, { signal }).catch(
+      answererFor(this.#client, carrier?.options, fallback)(method, params, { signal }).catch(
         (error: unknown) => {
           if (!carrier?.options.onBehalf || signal.aborted) throw error;
           // A proxy puts the question to its peer through one call, and it fails when that call ends. Another call, or

@@ -124,7 +124,7 @@ export class MiddlewareCall<Result extends Fields = Fields> implements ContextSo
     context.signal.throwIfAborted();
     const release = (this.#deadlines ?? this.#options.callDeadlines)?.hold();
     try {
-      const answering = answererFor(this.session.options, this.#options)(method, params, context);
+      const answering = answererFor(this.session, this.#options)(method, params, context);
       return await abortable(answering, context.signal);
     } finally {
       release?.();

@@ -230,7 +230,7 @@ export class OutgoingCall<Result extends Fields = Fields> implements Exchange {
       leave();
       next();
     };
-    rounds.answer(result, answererFor(this.#host.options, this.options), this.#host.loop, signal).then(
+    rounds.answer(result, answererFor(this.#host, this.options), this.#host.loop, signal).then(
       () => goOn(() => this.send(link)),
       (error: unknown) => goOn(() => this.fail(error)),
     );
