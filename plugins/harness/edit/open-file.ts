@@ -23,10 +23,8 @@ export interface EditableFile {
 
 /** An edited file that is not saved yet. */
 export interface Draft {
-  /** Whether it differs from the file. If not, `save` writes nothing. */
-  readonly isChange: boolean;
   /**
-   * Replaces the file in one step. `backup` is the path of a copy of the old file, if one was replaced.
+   * Replaces the file in one step, unless it is the same. `backup` is the path of a copy of the old file, if one was replaced.
    *
    * @throws `ConfigError` if the file changed since it was opened or cannot be written. It is then left as it is.
    */
@@ -72,7 +70,6 @@ async function open(
   if (!isRecord(values)) throw new Refusal('its content is not an object', 'Check that it is a config file.');
 
   const draft = (edited: Version): Draft => ({
-    isChange: edited.text !== text,
     async save() {
       clearLitter(read.target);
       if (edited.text === text) return { backup: undefined };

@@ -65,7 +65,7 @@ test('a missing file is made with its folders, and one of comments is filled', a
   const missing = join(dirname(path), 'new', 'c.toml');
   assert.deepEqual(await save(missing, 2, { create: true }), { backup: undefined });
   assert.equal(read(missing), 'a = 2\n');
-  assert.equal((await draft(missing)).isChange, false);
+  assert.deepEqual(await save(missing), { backup: undefined });
 });
 
 test(
