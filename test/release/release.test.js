@@ -1,6 +1,6 @@
-// Holds the releases: 0.1.0.json lists the names of commit 99fda53, 180b6b7.json those of that commit, and
-// program.ts.txt is a program written against the first. None is edited to make a change pass. A new name, member,
-// command or flag fails nothing here.
+// Holds the releases: 0.1.0.json lists the names of commit 99fda53, 180b6b7.json those of that commit, 0.2.0.json those
+// of 22dbaab, and program.ts.txt is a program written against the first. None is edited to make a change pass. A new
+// name, member, command or flag fails nothing here.
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -12,7 +12,7 @@ import { tempFolder } from '../support/temp-folder.js';
 
 const read = (name) => readFileSync(join(import.meta.dirname, name), 'utf8');
 const words = (text) => text.match(/\S+/g) ?? [];
-const releases = ['0.1.0.json', '180b6b7.json'].map((name) => JSON.parse(read(name)));
+const releases = ['0.1.0.json', '180b6b7.json', '0.2.0.json'].map((name) => JSON.parse(read(name)));
 const entries = releases.flatMap((release) => Object.entries(release.entries));
 const commands = releases.flatMap((release) => Object.entries(release.commands));
 
