@@ -21,7 +21,8 @@ export async function check({ project, scratch }) {
     HOME: scratch,
     TMPDIR: scratch,
     WINEPREFIX: join(scratch, 'wine'),
-    WINEDEBUG: '-all',
+    // Only Wine can say why it failed to map a new process. Node says `spawn UNKNOWN`.
+    WINEDEBUG: '-all,err+virtual',
     // Wine would otherwise offer to download .NET and a browser engine, and write menu entries.
     WINEDLLOVERRIDES: 'mscoree,mshtml,winemenubuilder.exe=',
     NODE_OPTIONS: `--require=C:/${MENDS}`,
@@ -67,7 +68,9 @@ async function versionOfWine(env) {
     return /\d+(\.\d+)+/.exec((await exec('wine', ['--version'], { env })).stdout)[0];
   } catch (error) {
     if (error.code !== 'ENOENT') throw error;
-    const missing = new Error('Wine is missing (apt-get install --no-install-recommends wine wine64)');
+    const missing = new Error(
+      'Wine is missing (apt-get install --no-install-recommends wine wine64 wine64-preloader)',
+    );
     throw Object.assign(missing, { code: 'UNAVAILABLE' });
   }
 }
