@@ -26,12 +26,12 @@ for (const [kind, home] of [
       await about(await client());
       const address = addressIn(share);
       assert.ok(Buffer.byteLength(address) < 104);
-      const script = `const net = require('net'), tell = (error) => console.log(error.code), [, address, planted] = process.argv;
+      // The child changes its user once it runs, since Node itself may lie in a folder that only root can enter.
+      const script = `process.setgroups([]); process.setgid(${NOBODY}); process.setuid(${NOBODY});
+      const net = require('net'), tell = (error) => console.log(error.code), [, address, planted] = process.argv;
       net.connect(address, () => process.exit(1)).on('error', tell);
       net.createServer().listen(planted, () => process.exit(1)).on('error', tell);`;
       const { stdout } = await runNode(['-e', script, address, join(dirname(address), 'x')], {
-        uid: NOBODY,
-        gid: NOBODY,
         cwd: folder,
         env: { NODE_V8_COVERAGE: '' },
       });
